@@ -1,0 +1,1 @@
+"""Recipes for known sources, and the embedded sample."""

@@ -1,0 +1,5 @@
+"""Film and TV scripts to a dialog corpus, and a corpus to a chatbot. The public names are in `__init__.pyi`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

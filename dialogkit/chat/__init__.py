@@ -1,0 +1,1 @@
+"""The bot, its HTTP API and its web page."""

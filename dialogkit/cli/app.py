@@ -1,0 +1,48 @@
+"""The `dialogkit` command. Each command imports its step when it runs, which keeps `--help` quick."""
+
+import logging
+import sys
+
+import typer
+
+from dialogkit.cli.common import note
+from dialogkit.errors import DialogkitError
+
+app = typer.Typer(
+    help="Turn film and TV scripts into a dialog corpus, and a corpus into a chatbot. Start with: dialogkit demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+train = typer.Typer(help="Train a model.", no_args_is_help=True)
+
+app.add_typer(train, name="train")
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+
+
+_HANDLER = _StderrHandler()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("dialogkit")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_HANDLER)
+    logger.propagate = False
+    try:
+        app(arguments, prog_name="dialogkit")
+    except DialogkitError as error:
+        note(f"Error: {error}", "red")
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        note(
+            f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space.",
+            "red",
+        )
+        sys.exit(1)

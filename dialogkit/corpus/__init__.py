@@ -1,0 +1,1 @@
+"""From turns to query-response pairs, and corpora in and out."""

@@ -1,0 +1,1 @@
+"""Metrics, the two papers' protocols, and plots."""

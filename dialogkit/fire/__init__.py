@@ -1,0 +1,1 @@
+"""FIRE, the response selector of Gu et al. (2020)."""

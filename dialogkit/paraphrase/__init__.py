@@ -1,0 +1,1 @@
+"""Paraphrase retrieval with recursive autoencoders, after Nio et al. (2014)."""

@@ -1,0 +1,65 @@
+"""Turns and pairs: their types and table schemas."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, get_args
+
+import pyarrow as pa
+
+Split = Literal["train", "valid", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+MAX_CONTEXT_TURNS = 15
+
+
+class Role(IntEnum):
+    """How a turn takes part in pairs."""
+
+    SPOKEN = 0  # ordinary dialog: pairs come from tri-turns and pass the filter
+    CHORUS = 1  # several speakers on one cue: ends a tri-turn
+    # A source that gives its pairs outright uses the next three, which no filter touches.
+    OPENING = 2  # the first turn of an exchange; no context reaches back past it
+    CONTEXT = 3  # a later turn that is not a response
+    ANSWER = 4  # the response to the turn before it
+
+
+@dataclass(frozen=True)
+class Script:
+    """A film, an episode, or a group of imported conversations."""
+
+    name: str
+    collection: str  # within a collection, one name is one character
+    source: str  # the absolute path or address that it came from; one source may hold many scripts
+    checksum: str  # of the source and whatever shaped its reading, so that an unchanged one is skipped
+    layout: str = ""  # the layout or format that it was read as
+    doubt: str = ""  # why the reading may be wrong
+
+
+SCRIPT_SCHEMA = pa.schema([(field, pa.string()) for field in Script.__dataclass_fields__])
+
+# A script's turns are consecutive and in reading order. A scene is a run of equal scene numbers.
+TURN_SCHEMA = pa.schema(
+    [
+        ("script", pa.string()),
+        ("scene", pa.int32()),
+        ("speaker", pa.string()),
+        ("text", pa.string()),
+        ("line", pa.int32()),
+        ("role", pa.int8()),
+        ("split", pa.string()),  # null unless the source fixes it
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Pair:
+    collection: str
+    script: str
+    scene: int
+    context: tuple[str, ...]  # the turns before the query, oldest first
+    query: str
+    response: str
+    query_speaker: str
+    response_speaker: str
+    similarity: float
+    split: Split
+    given: bool  # stated as a pair by its source, not found in a tri-turn

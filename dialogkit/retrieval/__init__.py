@@ -1,0 +1,1 @@
+"""Indices that find the stored queries closest to a line."""

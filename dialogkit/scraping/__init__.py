@@ -1,0 +1,1 @@
+"""From sites and script files to turns."""

@@ -1,0 +1,68 @@
+import io
+import json
+import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from dialogkit.cli.app import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+def run_command(*arguments, stdin="", status=0):
+    """Run `dialogkit ARGUMENTS` in this process and check its exit status."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+    typed = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
+    with (
+        redirect_stdout(out),
+        redirect_stderr(err),
+        mock.patch.object(sys, "stdin", typed),
+        pytest.raises(SystemExit) as stop,
+    ):
+        main([str(argument) for argument in arguments])
+    result = Result(stop.value.code or 0, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+    assert result.status == status, result.err
+    return result
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = tmp_path / "wörk space"
+    monkeypatch.setenv("DIALOGKIT_WORKSPACE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def run(workspace):
+    """`run("scrape", folder)` runs a command on the test's own workspace."""
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("DIALOGKIT_TEST_DATA")
+    if not folder:
+        pytest.skip("DIALOGKIT_TEST_DATA is not set")
+    return Path(folder)
