@@ -1,0 +1,59 @@
+"""The pairs artifact, mapped from disk.
+
+It holds each scene's turns, with one speaker's consecutive turns joined. A pair is the row of its response:
+its query is the row before, and its context the rows before that.
+"""
+
+from dialogkit.arrays import Flags, Floats, Integers, TextColumn, load_array
+from dialogkit.errors import DialogkitError
+from dialogkit.records import SPLITS, Pair
+from dialogkit.workspace import PAIRS, TURNS, Location, Workspace
+
+
+class Corpus:
+    def __init__(self, location: Location = None) -> None:
+        self.workspace = Workspace(location)
+        turns = self.workspace.open(TURNS, verify=False)
+        self.artifact = self.workspace.open(PAIRS)
+        if self.artifact.inputs != {"turns": turns.fingerprint}:
+            raise DialogkitError(
+                f"The turns in {self.workspace.root} have changed since its pairs were built. Run: {PAIRS.command}"
+            )
+        folder = self.artifact.folder
+
+        # A row for each script.
+        self.script_name = TextColumn(folder, "script-name")
+        self.script_collection = TextColumn(folder, "script-collection")
+        # A row for each character: a name within a collection.
+        self.speaker_name = TextColumn(folder, "speaker-name")
+        self.speaker_collection = TextColumn(folder, "speaker-collection")
+        # A row for each turn.
+        self.text = TextColumn(folder, "text")
+        self.script: Integers = load_array(folder / "script.npy")
+        self.scene: Integers = load_array(folder / "scene.npy")
+        self.speaker: Integers = load_array(folder / "speaker.npy")
+        # A row for each pair, in the order of their responses.
+        self.response: Integers = load_array(folder / "response.npy")
+        self.context_turns: Integers = load_array(folder / "context-turns.npy")  # before the query
+        self.similarity: Floats = load_array(folder / "similarity.npy")
+        self.split: Integers = load_array(folder / "split.npy")  # a place in SPLITS
+        self.given: Flags = load_array(folder / "given.npy")
+
+    def __len__(self) -> int:
+        return len(self.response)
+
+    def pair(self, number: int) -> Pair:
+        row = int(self.response[number])
+        return Pair(
+            collection=self.script_collection[self.script[row]],
+            script=self.script_name[self.script[row]],
+            scene=int(self.scene[row]),
+            context=tuple(self.text.take(range(row - 1 - int(self.context_turns[number]), row - 1))),
+            query=self.text[row - 1],
+            response=self.text[row],
+            query_speaker=self.speaker_name[self.speaker[row - 1]],
+            response_speaker=self.speaker_name[self.speaker[row]],
+            similarity=round(float(self.similarity[number]), 6),
+            split=SPLITS[self.split[number]],
+            given=bool(self.given[number]),
+        )
