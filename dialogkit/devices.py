@@ -1,0 +1,42 @@
+"""Where a network runs, and in what arithmetic."""
+
+import os
+
+import torch
+
+from dialogkit.errors import DialogkitError
+
+
+def pick_device(name: str | None = None) -> torch.device:
+    """The named device, else CUDA or Apple's MPS where there is one, else the CPU."""
+    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+    if name in (None, "auto"):
+        return accelerator or torch.device("cpu")
+    offered = ["cpu"]
+    if accelerator:
+        offered += [
+            accelerator.type,
+            *(f"{accelerator.type}:{n}" for n in range(torch.accelerator.device_count())),
+        ]
+    if name not in offered:
+        raise DialogkitError(
+            f"This machine has no device {name!r}. Give --device one of: {', '.join(offered)}"
+        )
+    return torch.device(name)
+
+
+def uses_bfloat16(device: torch.device) -> bool:
+    """Only where the hardware has it: emulated, it is slower than float32."""
+    if os.environ.get("DIALOGKIT_FLOAT32"):
+        return False
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def fast_arithmetic(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(device))
+
+
+def exact_arithmetic(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, enabled=False)
