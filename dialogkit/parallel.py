@@ -1,0 +1,94 @@
+"""One function over many items: on this machine's cores, or on a Dask cluster."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from itertools import chain
+from typing import TypeVar
+
+from dialogkit.errors import DialogkitError, import_extra
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+SOLO_SECONDS = 0.4  # about what starting workers costs, so shorter jobs never start any
+ITEMS_AHEAD_PER_WORKER = 4
+CONNECT_SECONDS = 10
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], scheduler: str | None = None
+) -> Iterator[Result]:
+    """Like `map`, with a few items per worker in flight. `scheduler` is the address of a Dask scheduler."""
+    return _on_cluster(function, items, scheduler) if scheduler else _on_cores(function, iter(items))
+
+
+def _on_cores(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    spent = 0.0
+    for item in items:
+        if spent > SOLO_SECONDS:
+            break
+        started = time.perf_counter()
+        result = function(item)
+        spent += time.perf_counter() - started
+        yield result
+    else:
+        return
+
+    from joblib import cpu_count
+    from joblib.externals.loky import get_reusable_executor
+
+    cores, rest = cpu_count(), chain([item], items)
+    if cores == 1:
+        yield from map(function, rest)
+        return
+    # Not joblib.Parallel, which runs ahead of a slow consumer without limit.
+    try:
+        yield from _in_order(get_reusable_executor(cores), cores, function, rest)
+    except BrokenExecutor as error:
+        raise DialogkitError(
+            "A worker process died, most likely for lack of memory. Free some and run the command again."
+        ) from error
+
+
+def _on_cluster(
+    function: Callable[[Item], Result], items: Iterable[Item], scheduler: str
+) -> Iterator[Result]:
+    distributed = import_extra("distributed", "dask")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DialogkitError(
+            f"No Dask scheduler answers at {scheduler}. Check the address, or start one with: dask scheduler"
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise DialogkitError(
+                f"The Dask scheduler at {scheduler} has no workers. Start one with: dask worker {scheduler}"
+            ) from error
+        try:
+            threads = sum(client.nthreads().values())
+            yield from _in_order(client.get_executor(pure=False), threads, function, items)
+        except distributed.KilledWorker as error:
+            raise DialogkitError(
+                f"Several Dask workers at {scheduler} died on one task. Give them more memory and run again."
+            ) from error
+
+
+def _in_order(
+    executor: Executor, workers: int, function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(executor.submit(function, item))
+            if len(running) >= workers * ITEMS_AHEAD_PER_WORKER:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
