@@ -6,6 +6,7 @@ import sys
 import typer
 
 from dialogkit.cli.common import note
+from dialogkit.cli.export import export
 from dialogkit.errors import DialogkitError
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train a model.", no_args_is_help=True)
 
 app.add_typer(train, name="train")
+app.command()(export)
 
 
 class _StderrHandler(logging.Handler):

@@ -1,0 +1,1 @@
+"""Other dialog corpora in, and turns and pairs out."""

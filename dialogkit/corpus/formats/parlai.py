@@ -1,0 +1,118 @@
+"""ParlAI's two text formats: `1 QUERY<tab>RESPONSE<tab><tab>C1|C2`, and `text:QUERY<tab>labels:RESPONSE`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dialogkit.corpus.formats.lines import BadLineError, read_lines
+
+SILENCE = "__SILENCE__"  # the query of a response that opens its dialogue
+OWN_PERSONA = "your persona:"
+PARTNER_PERSONA = "partner's persona:"
+
+_NUMBERED = re.compile(r" *(\d{1,9})(?: |(?=\t)|$)")
+_ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
+
+
+@dataclass
+class Dialogue:
+    knowledge: list[str] = field(default_factory=list)  # a partner's persona keeps its prefix
+    turns: list[str] = field(default_factory=list)  # query, response, query, response, ...
+    candidates: list[list[str]] = field(default_factory=list)  # for each response, as in the file
+
+
+@dataclass
+class Example:
+    line: int
+    opens: bool  # whether it starts a dialogue
+    knowledge: list[str]
+    query: str
+    response: str  # empty where a dialogue ends on a query
+    candidates: list[str]
+    fields: dict[str, str]  # whatever else a `text:` line holds
+
+
+def read_dialogues(path: Path) -> Iterator[Dialogue]:
+    dialogue = Dialogue()
+    for example in read_examples(Path(path)):
+        if example.opens:
+            if dialogue.turns:
+                yield dialogue
+            dialogue = Dialogue()
+        dialogue.knowledge += example.knowledge
+        if example.response:
+            dialogue.turns += [example.query or SILENCE, example.response]
+            dialogue.candidates.append(example.candidates)
+    if dialogue.turns:
+        yield dialogue
+
+
+def read_examples(path: Path) -> Iterator[Example]:
+    """As in ParlAI, lines without a response lead in to the next query, unless they give a persona."""
+    held: Example | None = None
+    for example in _parse_lines(path):
+        if held and example.opens:
+            yield held
+        elif held:
+            example.opens = held.opens
+            example.knowledge = held.knowledge + example.knowledge
+            example.query = f"{held.query}\n{example.query}".strip()
+        held = None if example.response else example
+        if not held:
+            yield example
+    if held:
+        yield held
+
+
+def escape(text: str) -> str:
+    for escaped, plain in _ESCAPES.items():
+        text = text.replace(plain, escaped)
+    return text
+
+
+def _unescape(text: str) -> str:
+    if "\\" in text or "__" in text:
+        for escaped, plain in _ESCAPES.items():
+            text = text.replace(escaped, plain)
+    return text.strip()
+
+
+def _parse_lines(path: Path) -> Iterator[Example]:
+    opens = True
+    for number, line in read_lines(path):
+        if numbered := _NUMBERED.match(line):
+            text, labels, _reward, candidates, *_ = [*line[numbered.end() :].split("\t"), "", "", ""]
+            opens, closes, fields = opens or int(numbered[1]) == 1, False, {}
+        else:
+            parts = (part.partition(":") for part in line.split("\t"))
+            fields = {key.strip().lower(): value for key, _, value in parts}
+            if "text" not in fields and "labels" not in fields:
+                raise BadLineError(
+                    path,
+                    number,
+                    "this is not ParlAI text. Start it with its number in the dialogue, or with text:",
+                )
+            text, labels, candidates, done = (
+                fields.pop(key, "") for key in ("text", "labels", "label_candidates", "episode_done")
+            )
+            labels = labels or fields.pop("eval_labels", "")
+            closes = done.strip().lower() not in ("", "false", "0")
+            fields = {key: _unescape(value) for key, value in fields.items()}
+        knowledge, query = _split_personas(_unescape(text))
+        choices = [_unescape(choice) for choice in candidates.split("|")] if candidates.strip() else []
+        yield Example(number, opens, knowledge, query, _unescape(labels.partition("|")[0]), choices, fields)
+        opens = closes
+
+
+def _split_personas(text: str) -> tuple[list[str], str]:
+    knowledge, spoken = [], []
+    for line in text.split("\n"):
+        lowered = line[: len(PARTNER_PERSONA)].lower()
+        if lowered.startswith(OWN_PERSONA):
+            knowledge.append(line[len(OWN_PERSONA) :].strip())
+        elif lowered == PARTNER_PERSONA:
+            knowledge.append(line.strip())
+        else:
+            spoken.append(line)
+    return knowledge, "\n".join(spoken)
