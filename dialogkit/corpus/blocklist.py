@@ -1,0 +1,67 @@
+"""Words and phrases that keep a line out of chat, serve and export."""
+
+import json
+import re
+from collections.abc import Iterable
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Self
+
+from dialogkit.corpus.formats.lines import read_lines
+from dialogkit.errors import DialogkitError
+from dialogkit.text import words
+
+# Scripts coin more compounds of these than any list holds, and hardly an innocent word contains them.
+_ROOTS = ("fuck", "shit")
+_PLAIN_ENTRY = re.compile(r"[\w\s'’-]+")
+
+
+class Blocklist:
+    def __init__(self, entries: Iterable[str], roots: Iterable[str] = ()) -> None:
+        """Entries match as whole words in any case; roots match inside a word too."""
+        self._phrases: dict[str, list[list[str]]] = {}  # by first word
+        patterns = [re.escape(root) for root in roots]
+        for entry in entries:
+            phrase = _words(entry)
+            if phrase and _PLAIN_ENTRY.fullmatch(entry):
+                self._phrases.setdefault(phrase[0], []).append(phrase)
+            else:  # as words, "a$$" would block every "a"
+                patterns.append(rf"{re.escape(entry.lower())}(?!\w)(?<!\w.{{{len(entry.lower())}}})")
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    @classmethod
+    def load(cls, block_file: Path | None, clean: bool) -> Self | None:
+        """From a file of entries, a line or a comma apart, and with `clean` from glin-profanity's list."""
+        if not (block_file or clean):
+            return None
+        entries = _read_entries(Path(block_file)) if block_file else []
+        return cls(entries + _obscenities(), _ROOTS) if clean else cls(entries)
+
+    def blocks(self, text: str) -> bool:
+        found = _words(text)
+        if not self._phrases.keys().isdisjoint(found):
+            for start, word in enumerate(found):
+                if any(
+                    found[start : start + len(phrase)] == phrase for phrase in self._phrases.get(word, ())
+                ):
+                    return True
+        return bool(self._pattern and self._pattern.search(text.lower()))
+
+
+def _words(text: str) -> list[str]:
+    found = words(text)
+    return [word.removesuffix("'s") for word in found] if "'" in text or "’" in text else found
+
+
+def _read_entries(path: Path) -> list[str]:
+    lines = (line for _, line in read_lines(path) if not line.lstrip().startswith("#"))
+    entries = [entry for line in lines for cell in re.split("[,;\t]", line) if (entry := cell.strip(' "'))]
+    if not entries:
+        raise DialogkitError(f"{path} lists no words. Write one word or phrase on each line.")
+    return entries
+
+
+def _obscenities() -> list[str]:
+    path = distribution("glin-profanity").locate_file("glin_profanity/data/dictionaries/english.json")
+    listed = json.loads(path.read_text(encoding="utf-8"))["words"]
+    return [entry + plural for entry in listed for plural in ("", "es" if entry.endswith("s") else "s")]
