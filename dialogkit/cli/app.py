@@ -7,6 +7,8 @@ import typer
 
 from dialogkit.cli.common import note
 from dialogkit.cli.export import export
+from dialogkit.cli.remove import remove
+from dialogkit.cli.scrape import scrape
 from dialogkit.errors import DialogkitError
 
 app = typer.Typer(
@@ -19,6 +21,8 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Train a model.", no_args_is_help=True)
 
+app.command()(scrape)
+app.command()(remove)
 app.add_typer(train, name="train")
 app.command()(export)
 

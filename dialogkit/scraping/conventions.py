@@ -1,0 +1,50 @@
+"""How screenwriters and transcribers write cues, headings and page furniture."""
+
+import re
+
+_PLACE = r"(?:INT|EXT|I/E|E/I|INTERIOR|EXTERIOR)"
+_TIME = r"(?:DAY|NIGHT|MORNING|AFTERNOON|EVENING|DAWN|DUSK|SUNSET|SUNRISE|LATER|CONTINUOUS|SAME TIME)"
+_SCENE_NUMBER = r"(?:[A-Z]{0,2}\d[\w.\-/]{0,6}\)?\s+)"
+
+HEADING = re.compile(
+    rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b"
+    rf"|(?:[A-Z]+ ){{0,3}}LATER\b[^a-z]*$)"
+    rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|[-–—.,] ?{_PLACE}\.)"
+)
+TRANSITION = re.compile(
+    rf"{_SCENE_NUMBER}?\(?(?:[A-Z]+ ){{0,2}}(?:CUTS?|DISSOLVES?|FADES?|WIPE|SMASH|TRANSITION|FLASHBACK)"
+    r"(?: BACK| UP)?(?: TO\b[^a-z]*| (?:IN|OUT)\b[^a-z]*|:)$|DISSOLVE\.?$|THE END\.?$"
+)
+SHOT = re.compile(
+    r"\b(?:ANGLES?|CLOSE|CLOSER|CLOSE-?UP|SHOTS?|POV|P\.O\.V|INSERT|INTERCUT|MONTAGE|CAMERA|TITLES?|SUPER"
+    r"|SUPERIMPOSE|CREDITS|OMIT|OMITTED|CUT|FADE|DISSOLVE|FLASHBACK|SEQUENCE|SERIES|SCENE|REVERSE|RESUME"
+    r"|SUBTITLES?|CAPTION|CONTINUED|DRAFT|REVISED|E?CU|SFX)\b"
+    r"|^(?:ON|IN|AT|TO|BY|BACK|WIDE|WIDER|WE|END|INSIDE|OUTSIDE|BLACK|BEAT|PAUSE|SILENCE|THEN|AND)\b"
+)
+PAGE_NUMBER = re.compile(r"[-(\[]? ?(?i:p\.|pg\.?|page)? ?[A-Z]?\d{1,3}[A-Za-z]?\.? ?[-)\]]?\.?$")
+PAGE_BREAK = re.compile(
+    rf"{_SCENE_NUMBER}?(?:[(\[] ?(?i:more|continued|cont'?d\.?) ?[)\]]|-? ?MORE ?-?|CONTINUED\b|CONT'D:)"
+    r"[\s:.()\d]*(?:[A-Z]?\d[\w.]{0,4})?$"
+)
+
+_EXTENSION = re.compile(
+    r"(?:[ ,.-]+(?:V[./]? ?O\.?|O[./]? ?[SC]\.?|(?i:cont[’'`.]?d\.?|cont\.|continued|continuing|voice[ -]?over"
+    r"|off[ -]?screen)))+$"
+)
+_ASIDE = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
+_SEVERAL = re.compile(
+    r"[^\W\d]\.?(?: ?[/&+] ?|, | AND )(?!(?:JR|SR|M\.?D|PH\.?D)\b)[^\W\d]|\d ?[/&+] ?#?\w|\d AND "
+    r"|^(?:ALL|BOTH|EVERYONE|EVERYBODY|TOGETHER|CHORUS|CROWD|(?:THE )?(?:OTHERS|GANG|GUYS|GIRLS|BOYS))\b(?!-)"
+    r"(?! ?[-'’])",
+    re.IGNORECASE,
+)
+
+
+def bare_name(cue: str) -> str:
+    """A cue without its extensions: (V.O.), CONT'D, [on radio]."""
+    name = " ".join(_ASIDE.sub(" ", cue).split()).rstrip(":*) ").lstrip("* ")
+    return _EXTENSION.sub("", name)
+
+
+def names_several(speaker: str) -> bool:
+    return _SEVERAL.search(speaker) is not None

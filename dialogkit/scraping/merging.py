@@ -1,0 +1,160 @@
+"""Brings documents into the stored turns: adds the new, replaces the changed and skips the rest."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from dialogkit.records import Script
+from dialogkit.scraping.casts import Cast, group_by_cast, leading_cast
+from dialogkit.scraping.parsing import Parsed
+from dialogkit.scraping.sources import Document, Skipped, file_name, is_address
+from dialogkit.turn_store import Turns, TurnsUpdate
+from dialogkit.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+_READER = "scrape-1"  # raise it when the reader changes, so that stored scripts are read again
+_NAMED = ":named"  # ends the checksum of a script whose collection was given and not inferred
+
+
+@dataclass
+class ScrapeReport:
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    turns: int = 0  # in the scripts added and replaced
+    total_scripts: int = 0
+    total_turns: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    doubtful: dict[str, str] = field(default_factory=dict)
+
+
+def content_checksum(data: bytes) -> str:
+    return f"{_READER}:{xxhash.xxh3_128_hexdigest(data)}"
+
+
+def is_scraped(script: Script) -> bool:
+    return script.checksum.startswith("scrape-")
+
+
+def warn(skipped: Skipped) -> None:
+    logger.warning("Skipped %s: %s.", skipped.source, skipped.reason)
+
+
+def _folder(source: str) -> str:
+    return source.rpartition("/")[0] if is_address(source) else str(Path(source).parent)
+
+
+class Merger:
+    def __init__(self, update: TurnsUpdate, collection: str, advance: Callable[[int], None]) -> None:
+        self.report = ScrapeReport()
+        self._update = update
+        self._collection = collection
+        self._advance = advance
+        self._stored = {s.source: s for s in update.scripts.values() if is_scraped(s)}
+        self._by_content = {
+            (file_name(s.source), s.checksum.removesuffix(_NAMED)): s for s in self._stored.values()
+        }
+        self._pending: dict[str, Script] = {}
+        self._casts: dict[str, Cast] = {}
+
+    def changed(self, documents: Iterable[Document | Skipped]) -> Iterator[Document]:
+        seen: set[str] = set()
+        for done, document in enumerate(documents):
+            self._advance(done)
+            if document.source in seen:
+                continue
+            seen.add(document.source)
+            if isinstance(document, Skipped):
+                self._skip(document)
+                continue
+            source, checksum = document.source, content_checksum(document.data)
+            old = self._stored.get(source) or self._moved(source, checksum)
+            kept = old.collection if old and old.checksum.endswith(_NAMED) else ""
+            named = self._collection or kept or document.collection
+            script = Script(
+                old.name if old else file_name(source).stem, named, source, checksum + _NAMED * bool(named)
+            )
+            if old and old.checksum.removesuffix(_NAMED) == checksum:
+                self.report.unchanged += 1
+                self._update.scripts[old.name] = replace(
+                    old, collection=named or old.collection, source=source, checksum=script.checksum
+                )
+            else:
+                self._pending[source] = script
+                yield document
+
+    def store(self, result: Parsed | Skipped) -> None:
+        script = self._pending.pop(result.source)
+        if isinstance(result, Skipped):
+            kept = ". Its earlier turns are kept" * (result.source in self._stored)
+            self._skip(Skipped(result.source, result.reason + kept))
+            return
+        if result.source in self._stored:
+            self._update.remove(script.name)
+            self.report.replaced += 1
+        else:
+            self.report.added += 1
+        name = self._update.add_script(replace(script, layout=result.layout, doubt=result.doubt))
+        turns = result.turns(name)
+        self._update.add_turns(turns)
+        self._casts[name] = result.cast
+        self.report.turns += len(turns)
+        if result.doubt:
+            self.report.doubtful[name] = result.doubt
+
+    def infer_collections(self, workspace: Workspace) -> None:
+        """Group the scripts of each folder that has changed, those stored earlier included."""
+        scripts = self._update.scripts
+        touched = {_folder(scripts[name].source) for name in self._casts}
+        folders = defaultdict(list)
+        taken = set()
+        for script in scripts.values():
+            inferred = is_scraped(script) and not script.checksum.endswith(_NAMED)
+            if inferred and _folder(script.source) in touched:
+                folders[_folder(script.source)].append(script.name)
+            else:
+                taken.add(script.collection)
+        earlier = [name for names in folders.values() for name in names if name not in self._casts]
+        casts = self._casts | (_stored_casts(workspace, earlier) if earlier else {})
+        for folder, names in folders.items():
+            for group in group_by_cast({name: casts[name] for name in names}):
+                is_series = len(group) > max(1, len(names) / 2)
+                title = wanted = (is_series and file_name(folder).name) or group[0]
+                for number in range(2, len(taken) + 3):
+                    if title not in taken:
+                        break
+                    title = f"{wanted} ({number})"
+                taken.add(title)
+                for name in group:
+                    scripts[name] = replace(scripts[name], collection=title)
+
+    def _moved(self, source: str, checksum: str) -> Script | None:
+        """The stored script that this is, if only its folder has been moved."""
+        old = self._by_content.get((file_name(source), checksum))
+        if old is None or is_address(old.source) or Path(old.source).exists():
+            return None
+        return self._by_content.pop((file_name(source), checksum))
+
+    def _skip(self, skipped: Skipped) -> None:
+        """The first is held back: if it is the only input, it is the error."""
+        self.report.skipped.append(skipped)
+        if len(self.report.skipped) == 2:
+            warn(self.report.skipped[0])
+        if len(self.report.skipped) >= 2:
+            warn(skipped)
+
+
+def _stored_casts(workspace: Workspace, names: list[str]) -> dict[str, Cast]:
+    turns: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for batch in Turns(workspace).batches():
+        rows = pa.table(batch.filter(pc.is_in(batch["script"], pa.array(names))))
+        for row in rows.group_by(["script", "speaker"]).aggregate([([], "count_all")]).to_pylist():
+            turns[row["script"]][row["speaker"]] += row["count_all"]
+    return {name: leading_cast(turns[name]) for name in names}

@@ -1,0 +1,67 @@
+"""The work done on each document, which may run in another process or on another machine."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from dialogkit.records import TURN_SCHEMA, Role
+from dialogkit.scraping.casts import Cast, leading_cast
+from dialogkit.scraping.conventions import names_several
+from dialogkit.scraping.documents import read_document
+from dialogkit.scraping.reading import Reading, UnreadableError
+from dialogkit.scraping.sources import Document, Skipped, file_name
+from dialogkit.scraping.speakers import unify_speakers
+
+_LINES_OF_A_WHOLE_SCRIPT = 500
+
+
+@dataclass(frozen=True)
+class Parsed:
+    source: str
+    layout: str
+    doubt: str
+    cast: Cast
+    columns: dict[str, pa.Array]
+
+    def turns(self, script: str) -> pa.Table:
+        count = len(self.columns["text"])
+        fixed = {"script": pa.repeat(script, count), "split": pa.nulls(count, pa.string())}
+        return pa.table(fixed | self.columns, TURN_SCHEMA)
+
+
+def parse(document: Document) -> Parsed | Skipped:
+    try:
+        reading = read_document(document.data, file_name(document.source).name)
+    except UnreadableError as error:
+        return Skipped(document.source, str(error))
+    names = unify_speakers(reading)
+    roles = {name: Role.CHORUS if names_several(name) else Role.SPOKEN for name in names.values()}
+    cues, texts, lines, scenes = zip(*reading.speeches, strict=True)
+    speakers = [names[cue] for cue in cues]
+    columns = {
+        "scene": pa.array(scenes, pa.int32()),
+        "speaker": pa.array(speakers, pa.string()),
+        "text": pa.array(texts, pa.string()),
+        "line": pa.array(lines, pa.int32()),
+        "role": pa.array(np.array([roles[speaker] for speaker in speakers], np.int8)),
+    }
+    turns = Counter(speakers)
+    return Parsed(document.source, reading.layout, _doubt(reading, turns), leading_cast(turns), columns)
+
+
+def _doubt(reading: Reading, turns: Counter[str]) -> str:
+    count = turns.total()
+    filled = len(reading.marks) - reading.marks.count("blank")
+    if filled >= _LINES_OF_A_WHOLE_SCRIPT and count * 25 < filled:
+        return f"only {count:,} turns in {filled:,} lines"
+    if count < 50:
+        return ""
+    if (once := sum(1 for spoken in turns.values() if spoken == 1)) > count / 6:
+        return f"{once:,} speakers have one turn each, so action may be taken for cues"
+    if (long := sum(len(speech.text) > 600 for speech in reading.speeches)) > count / 10:
+        return f"{long:,} turns are very long, so action may be taken for speech"
+    if count >= 200 and reading.speeches[-1].scene == 1:
+        return "no scene boundaries were found"
+    return ""

@@ -1,0 +1,58 @@
+"""What every reader gives: a script's lines, what each was taken for, and the speeches among them."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Mark = Literal["blank", "action", "heading", "cue", "speech", "direction", "furniture"]
+
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+_MISMATCHED = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
+_BRACKET = re.compile(r"[(\[{]")
+_STRANDED_STOP = re.compile(r"(?:^|(?<=[.?!,])) ?[.,:](?= |$)(?! ?\.)(?<![.?!,]\.)")
+_WORD_CHARACTER = re.compile(r"\w")
+_MAX_NESTING = 3
+
+
+class UnreadableError(Exception):
+    """Why a file gives no script. The caller adds the file's name."""
+
+
+class Speech(NamedTuple):
+    speaker: str
+    text: str
+    line: int  # of the cue, from 1
+    scene: int
+
+
+@dataclass
+class Reading:
+    layout: str
+    lines: list[str]
+    marks: list[Mark]
+    speeches: list[Speech] = field(default_factory=list)
+    _scene: int = 1
+
+    def end_scene(self) -> None:
+        """Scenes in which nobody speaks take no number."""
+        if self.speeches:
+            self._scene = self.speeches[-1].scene + 1
+
+    def add(self, speaker: str, text: str, index: int) -> None:
+        """Record what is spoken in `text`, if anything is, under the cue at `lines[index]`."""
+        text = spoken(text)
+        if _WORD_CHARACTER.search(text):
+            self.speeches.append(Speech(speaker, text, index + 1, self._scene))
+
+
+def spoken(text: str) -> str:
+    """The text on one line, without its stage directions."""
+    if not _BRACKET.search(text):
+        return " ".join(text.split())
+    for _ in range(_MAX_NESTING):
+        text = _BRACKETED.sub(" ", text)
+        if not _BRACKET.search(text):
+            break
+    else:
+        text = _MISMATCHED.sub(" ", text)
+    return _STRANDED_STOP.sub("", " ".join(text.split())).lstrip().replace(" ,", ",")

@@ -1,0 +1,101 @@
+"""One name for each character, however the script spells it."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from dialogkit.scraping.conventions import names_several
+from dialogkit.scraping.reading import Reading
+
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+_NOT_SPELLING = re.compile(r"[^\w&/+,]")
+_INITIALISM = re.compile(
+    r"(?!(?:MRS?|MS|DR|ST|JR|SR|LT|SGT|CPL|CPT|PVT|ND|RD|TH)$)[B-DF-HJ-NP-TV-XZ]+|FBI|CIA|I+|IV"
+)
+_PREFIX = re.compile(r"^(Mc|[OD]')(\w)(?=\w)")
+_VOWELS = frozenset("AEIOUY")
+
+
+def unify_speakers(reading: Reading) -> dict[str, str]:
+    """The name to store for each spelling in the reading."""
+    counts = Counter(speech.speaker for speech in reading.speeches)
+    keys = {spelling: _NOT_SPELLING.sub("", spelling.upper()) for spelling in counts}
+    names: dict[str, str] = {}
+    turns: Counter[str] = Counter()
+    for spelling, count in counts.most_common():
+        names.setdefault(keys[spelling], _display(spelling))
+        turns[keys[spelling]] += count
+    for short, full in _abbreviations(reading, keys, names, turns).items():
+        names[short] = names.get(full) or _display(full)
+    return {spelling: names[key] for spelling, key in keys.items()}
+
+
+def _display(spelling: str) -> str:
+    """The same for ROSS and Ross, so that episodes agree without being compared."""
+
+    def capitalise(match: re.Match[str]) -> str:
+        word = match[0]
+        if _INITIALISM.fullmatch(word):
+            return word
+        if word in ("AND", "OF", "ON", "IN", "ST", "ND", "RD", "TH") and match.start():
+            return word.lower()
+        return _PREFIX.sub(lambda prefix: prefix[1] + prefix[2].upper(), word.capitalize())
+
+    return _WORD.sub(capitalise, spelling.upper().replace("’", "'").replace("`", "'"))
+
+
+def _abbreviations(
+    reading: Reading, keys: dict[str, str], names: dict[str, str], turns: Counter[str]
+) -> dict[str, str]:
+    """A short name stands for a long one only where nothing suggests a second character.
+
+    The directions never use the short one, the two never speak in one exchange, and no other name fits.
+    """
+    single = [key for key, name in names.items() if name.rstrip(".").isalpha() and not names_several(name)]
+    shorts = [key for key in single if 3 <= len(key) <= 5][:200]
+    transcript = reading.layout == "transcript"
+    fulls = {key for key in single[:200] if len(key) > 4}
+    if not transcript:
+        shorts = [short for short in shorts if any(_abbreviates(short, full) for full in fulls)]
+    if not shorts:
+        return {}
+    described = ("action", "heading", "direction")
+    directions = " ".join(
+        line for line, mark in zip(reading.lines, reading.marks, strict=True) if mark in described
+    )
+    capitals = directions.upper()
+    shorts = [short for short in shorts if not re.search(rf"{short}\b(?<!\w{short})", capitals)]
+    if not shorts:
+        return {}
+    if transcript:  # some abbreviate every cue, and give the full names only in directions
+        mentions = Counter(re.findall(r"\b[A-Z][a-z]{4,}", directions))
+        fulls |= {
+            word.upper()
+            for word, count in mentions.most_common(200)
+            if count > 1 and word.lower() not in directions
+        }
+
+    neighbours = {
+        frozenset((keys[first.speaker], keys[second.speaker]))
+        for first, second in pairwise(reading.speeches)
+        if first.scene == second.scene
+    }
+    said = " ".join(speech.text for speech in reading.speeches)
+    found = {}
+    for short in shorts:
+        fitting = [full for full in fulls if _abbreviates(short, full)]
+        if len(fitting) != 1 or frozenset((short, fitting[0])) in neighbours:
+            continue
+        is_word = re.search(rf"\b{short.lower()}\b", said)
+        could_be_name = len(short) == 3 and _VOWELS & set(short) and not names[short].endswith(".")
+        if not is_word and not (could_be_name and turns[fitting[0]]):
+            found[short] = fitting[0]
+    return found
+
+
+def _abbreviates(short: str, full: str) -> bool:
+    """CHAN for CHANDLER, or MNCA for MONICA: a beginning, or the name with its inner vowels dropped."""
+    if len(full) - len(short) < 2 or short[0] != full[0]:
+        return False
+    letters = iter(full)
+    return full.startswith(short) or (not _VOWELS & set(short[1:-1]) and all(c in letters for c in short))

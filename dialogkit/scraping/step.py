@@ -1,0 +1,158 @@
+"""The `scrape` and `remove` steps."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+from itertools import chain, islice
+from pathlib import Path
+
+from dialogkit.errors import DialogkitError
+from dialogkit.parallel import parallel_map
+from dialogkit.progress import Progress, silent
+from dialogkit.records import Script
+from dialogkit.scraping.documents import SUFFIXES, read_document
+from dialogkit.scraping.merging import Merger, ScrapeReport, content_checksum, is_scraped, warn
+from dialogkit.scraping.parsing import parse
+from dialogkit.scraping.reading import Reading
+from dialogkit.scraping.recipes import DEFAULT_DELAY, Site, builtin_recipes, load_recipe
+from dialogkit.scraping.sources import (
+    Document,
+    Skipped,
+    file_name,
+    files_under,
+    is_address,
+    kept_page,
+    load_file,
+)
+from dialogkit.turn_store import Turns, update_turns
+from dialogkit.workspace import TURNS, Location, Workspace
+
+logger = logging.getLogger(__name__)
+
+Source = str | os.PathLike[str]
+
+
+def scrape(
+    sources: Source | Iterable[Source],
+    *,
+    workspace: Location = None,
+    collection: str | None = None,
+    match: str | None = None,
+    limit: int | None = None,
+    refresh: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> ScrapeReport:
+    """Add the turns of files, folders, addresses, recipe files and known sites to the workspace."""
+    home = Workspace(workspace)
+    given = [
+        os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)
+    ]
+    places = [place for source in given for place in _locate(source, home)]
+
+    def picks(title: str) -> bool:
+        return not match or match.casefold() in title.casefold()
+
+    places = [place for place in places if not isinstance(place, Path) or picks(place.name)]
+    total = None if any(isinstance(place, Site | str) for place in places) else len(places[:limit])
+    documents = islice(chain.from_iterable(_fetch(place, home, picks, refresh) for place in places), limit)
+
+    with update_turns(home) as update:
+        merger = Merger(update, collection or "", lambda done: progress("Reading scripts", done, total))
+        for result in parallel_map(parse, merger.changed(documents), scheduler):
+            merger.store(result)
+        merger.infer_collections(home)
+        report = merger.report
+        if not (report.added or report.replaced or report.unchanged):
+            raise DialogkitError(_nothing_read(report.skipped, given, match))
+    if len(report.skipped) == 1:
+        warn(report.skipped[0])
+    report.total_scripts, report.total_turns = len(update.scripts), update.total_turns
+    return report
+
+
+def remove(scripts: Iterable[str], *, workspace: Location = None) -> int:
+    """Drop scripts by name, and return how many are left."""
+    Workspace(workspace).open(TURNS, verify=False)
+    with update_turns(workspace) as update:
+        for script in [_find_script(update.scripts, name) for name in dict.fromkeys(scripts)]:
+            update.remove(script.name)
+    return len(update.scripts)
+
+
+def reread(name: str, *, workspace: Location = None) -> tuple[Script, Reading]:
+    """A stored script, and its text with what each line was taken for."""
+    script = _find_script(Turns(workspace).scripts, name)
+    if not is_scraped(script):
+        raise DialogkitError(
+            f'"{name}" was imported, so it has no layout to show. Run: dialogkit export turns'
+        )
+    source = script.source
+    document = load_file(kept_page(Workspace(workspace), source) if is_address(source) else Path(source))
+    if isinstance(document, Skipped) or not script.checksum.startswith(content_checksum(document.data)):
+        raise DialogkitError(
+            f"{source} has moved or changed since it was read. Run dialogkit scrape on it again."
+        )
+    return script, read_document(document.data, file_name(source).name)
+
+
+def _find_script(scripts: dict[str, Script], name: str) -> Script:
+    if name not in scripts:
+        close = get_close_matches(name, scripts, n=1)
+        remedy = f'Did you mean "{close[0]}"?' if close else "Its name is its file's, without the extension."
+        raise DialogkitError(f'The workspace has no script "{name}". {remedy}')
+    return scripts[name]
+
+
+def _locate(source: str, workspace: Workspace) -> list[Path | Skipped | Site | str]:
+    """Check every source before any is read. A path that exists wins over a recipe's name."""
+    if is_address(source):
+        return [source]
+    path = Path(source).expanduser()
+    if source and path.is_dir():
+        return list(files_under(path.resolve(), workspace))
+    if source and path.exists():
+        if path.suffix.lower() != ".toml":
+            return [path.parent.resolve() / path.name]
+        recipe = load_recipe(path)
+    elif source in (recipes := builtin_recipes()):
+        recipe = recipes[source]
+    else:
+        raise DialogkitError(
+            f"{source} is not a file, a folder, an address or a known site. To list the sites, run: dialogkit scrape"
+        )
+    if recipe.site is None:
+        remedy = (
+            f"Run: dialogkit import {source}"
+            if recipe.archive
+            else "Add a [site] table: see docs/scraping.md."
+        )
+        raise DialogkitError(f"{source} names no site to crawl. {remedy}")
+    if recipe.terms:
+        logger.info("%s: %s", recipe.name, recipe.terms)
+    return [recipe.site]
+
+
+def _fetch(
+    place: Path | Skipped | Site | str, workspace: Workspace, picks: Callable[[str], bool], refresh: bool
+) -> Iterator[Document | Skipped]:
+    if isinstance(place, Path | Skipped):
+        yield load_file(place) if isinstance(place, Path) else place
+        return
+    from dialogkit.scraping.crawler import Crawler  # slow to import, and files never need it
+    from dialogkit.scraping.fetching import Fetcher
+
+    with Fetcher(place.delay if isinstance(place, Site) else DEFAULT_DELAY) as fetcher:
+        crawler = Crawler(workspace, fetcher, picks, refresh=refresh)
+        yield from crawler.site(place) if isinstance(place, Site) else crawler.address(place)
+
+
+def _nothing_read(skipped: list[Skipped], sources: list[str], match: str | None) -> str:
+    if len(skipped) == 1:
+        return f"Nothing was read from {skipped[0].source}: {skipped[0].reason}. Then run dialogkit scrape again."
+    if skipped:
+        return f"None of the {len(skipped)} files gave a script. Mend them or choose others, and run dialogkit scrape again."
+    if match:
+        return f'No title in {", ".join(sources)} contains "{match}". Try a shorter --match.'
+    return f"{', '.join(sources)} holds no scripts ({' '.join(SUFFIXES)}). Run dialogkit scrape on a folder that does."
