@@ -40,3 +40,8 @@ def fast_arithmetic(device: torch.device) -> torch.autocast:
 
 def exact_arithmetic(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, enabled=False)
+
+
+def working_dtype(device: torch.device) -> torch.dtype:
+    """What matrix products give at this moment."""
+    return torch.bfloat16 if torch.is_autocast_enabled(device.type) else torch.float32

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dialogkit.arrays import Floats
-from dialogkit.devices import fast_arithmetic, uses_bfloat16
+from dialogkit.devices import fast_arithmetic, uses_bfloat16, working_dtype
 from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
 
@@ -174,8 +174,10 @@ class Encoder(nn.Module):
         sentence = grid(owners, -1)
         if shares_rows:
             apart = sentence[:, None, :, None] != sentence[:, None, None, :]
-            dtype = torch.bfloat16 if torch.is_autocast_enabled(self.device.type) else torch.float32
-            layout = {"attention_mask": apart.to(dtype) * -1e9, "position_ids": grid(positions, 0)}
+            layout = {
+                "attention_mask": apart.to(working_dtype(self.device)) * -1e9,
+                "position_ids": grid(positions, 0),
+            }
         else:
             layout = {"attention_mask": (sentence >= 0).long()}
         hidden = self.transformer(input_ids=grid(flat_ids, self.tokenizer.pad_token_id or 0), **layout)[0]

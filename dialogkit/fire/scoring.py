@@ -1,0 +1,124 @@
+"""Scoring many examples with a model, encoding each distinct sentence once."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from dialogkit.arrays import Floats
+from dialogkit.corpus.examples import Example
+from dialogkit.devices import fast_arithmetic
+from dialogkit.encoder import Sentences
+from dialogkit.fire.batching import Batch, Rows, compact
+from dialogkit.fire.default_preset import DefaultModel
+from dialogkit.fire.model import Model
+from dialogkit.progress import Progress, silent
+
+SHORTLIST = 50  # of more candidates than this, only the best by sentence vector are read word by word
+_HELD_SENTENCES = 40_000
+_HELD_CANDIDATES = 5_000_000
+_STEP_CANDIDATES = 160
+_OFF_THE_SHORTLIST = -1e4
+
+
+@dataclass
+class Scores:
+    """An example's score for each candidate."""
+
+    full: Floats
+    first_stage: Floats | None  # the paper preset has none
+    entries_kept: float  # the share that passed the gate, or NaN with no knowledge
+
+
+def score_examples(model: Model, examples: Sequence[Example], progress: Progress = silent) -> list[Scores]:
+    model.eval()
+    scores: list[Scores] = []
+    with torch.inference_mode(), fast_arithmetic(model.device):
+        for chunk in _chunks(examples):
+            progress("Scoring", len(scores), len(examples))
+            batch = Batch.of(chunk, model.settings, model.device)
+            turns, entries = model.encode(batch.turns), model.encode(batch.entries, as_entries=True)
+            size = max(1, _STEP_CANDIDATES // min(batch.rows.candidates.shape[1], SHORTLIST))
+            for some in torch.arange(len(chunk), device=model.device).split(size):
+                counts = [len(chunk[number].candidates) for number in some.tolist()]
+                scores += _score(model, turns, entries, batch.rows.take(some), counts)
+                progress("Scoring", len(scores), len(examples))
+    return scores
+
+
+def _chunks(examples: Sequence[Example]) -> Iterator[list[Example]]:
+    chunk: list[Example] = []
+    sentences: set[str] = set()
+    widest = 0
+    for example in examples:
+        chunk.append(example)
+        sentences.update(example.context[-1:], example.knowledge, example.candidates)
+        widest = max(widest, len(example.candidates))
+        if len(sentences) > _HELD_SENTENCES + widest or len(chunk) * widest > _HELD_CANDIDATES:
+            yield chunk
+            chunk, sentences, widest = [], set(), 0
+    if chunk:
+        yield chunk
+
+
+def _score(
+    model: Model, turns: Sentences, entries: Sentences, rows: Rows, counts: list[int]
+) -> Iterator[Scores]:
+    candidates = rows.candidates[:, : max(counts)]
+    places = torch.arange(max(counts), device=model.device).expand_as(candidates)
+    padding = places >= torch.tensor(counts, device=model.device)[:, None]
+    rest = torch.zeros_like(candidates, dtype=torch.float32)
+    if isinstance(model, DefaultModel) and max(counts) > SHORTLIST:
+        by_sentence = (
+            (model.first_stage.context_vector(turns, rows) @ turns.vectors.T).float().gather(1, candidates)
+        )
+        places = by_sentence.masked_fill(padding, -math.inf).topk(SHORTLIST).indices
+        rest = by_sentence + _OFF_THE_SHORTLIST
+
+    turns, entries, rows = _only_what_is_used(
+        turns, entries, replace(rows, candidates=candidates.gather(1, places))
+    )
+    relevance = model.relevance(turns, entries, rows)
+    first = None
+    if isinstance(model, DefaultModel):
+        first = model.first_scores(turns, entries, rows, relevance)
+        by_iteration = first + model.referring_scores(turns, entries, rows, relevance)
+        first = rest.scatter(1, places, first).cpu()
+    else:
+        parts = rows.candidates.split(SHORTLIST, dim=1)
+        by_iteration = torch.cat(
+            [model(turns, entries, replace(rows, candidates=part)) for part in parts], -1
+        )
+    full = rest.scatter(1, places, _mean_probability(by_iteration, padding.gather(1, places))).cpu()
+
+    is_entry = rows.knowledge >= 0
+    kept = ((model.gate(relevance, rows.context >= 0) * is_entry).sum(1) / is_entry.sum(1)).tolist()
+    for number, count in enumerate(counts):
+        yield Scores(
+            full[number, :count].numpy(),
+            None if first is None else first[number, :count].numpy(),
+            kept[number],
+        )
+
+
+def _only_what_is_used(turns: Sentences, entries: Sentences, rows: Rows) -> tuple[Sentences, Sentences, Rows]:
+    context, knowledge = (
+        table[:, : max(1, int((table >= 0).sum(1).max()))] for table in (rows.context, rows.knowledge)
+    )
+    used_turns, renumbered = compact(torch.cat([context, rows.candidates], 1))
+    used_entries, knowledge = compact(knowledge)
+    context, candidates = renumbered.split([context.shape[1], rows.candidates.shape[1]], 1)
+    return (
+        turns.select(used_turns),
+        entries.select(used_entries),
+        Rows(context, knowledge, candidates, rows.position),
+    )
+
+
+def _mean_probability(by_iteration: Tensor, padding: Tensor) -> Tensor:
+    """Section 4.6, as a logarithm so that unlikely candidates do not tie at zero."""
+    return by_iteration.masked_fill(padding, -math.inf).log_softmax(-1).logsumexp(0) - math.log(
+        len(by_iteration)
+    )
