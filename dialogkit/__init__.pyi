@@ -1,3 +1,7 @@
+from .corpus.blocklist import Blocklist as Blocklist
+from .corpus.formats.datasets import import_dataset as import_dataset
+from .corpus.formats.exporting import export as export
+from .corpus.formats.importing import import_corpus as import_corpus
 from .errors import DialogkitError as DialogkitError
 from .records import Pair as Pair
 from .scraping.step import remove as remove

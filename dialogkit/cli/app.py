@@ -7,6 +7,7 @@ import typer
 
 from dialogkit.cli.common import note
 from dialogkit.cli.export import export
+from dialogkit.cli.import_ import import_
 from dialogkit.cli.remove import remove
 from dialogkit.cli.scrape import scrape
 from dialogkit.errors import DialogkitError
@@ -22,6 +23,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train a model.", no_args_is_help=True)
 
 app.command()(scrape)
+app.command("import")(import_)
 app.command()(remove)
 app.add_typer(train, name="train")
 app.command()(export)

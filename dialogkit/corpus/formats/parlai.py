@@ -4,7 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from dialogkit.corpus.formats.conversations import (
+    BOT,
+    USER,
+    Conversation,
+    Turn,
+    assistant_answers,
+    describe_scene,
+    describe_turn,
+    restore_scene,
+    restore_turn,
+)
 from dialogkit.corpus.formats.lines import BadLineError, read_lines
 
 SILENCE = "__SILENCE__"  # the query of a response that opens its dialogue
@@ -12,6 +24,7 @@ OWN_PERSONA = "your persona:"
 PARTNER_PERSONA = "partner's persona:"
 
 _NUMBERED = re.compile(r" *(\d{1,9})(?: |(?=\t)|$)")
+_TURN_KEYS = ("speaker", "line", "part")
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
 
 
@@ -34,21 +47,66 @@ class Example:
 
 
 def read_dialogues(path: Path) -> Iterator[Dialogue]:
-    dialogue = Dialogue()
-    for example in read_examples(Path(path)):
-        if example.opens:
-            if dialogue.turns:
-                yield dialogue
-            dialogue = Dialogue()
-        dialogue.knowledge += example.knowledge
-        if example.response:
-            dialogue.turns += [example.query or SILENCE, example.response]
-            dialogue.candidates.append(example.candidates)
-    if dialogue.turns:
-        yield dialogue
+    for examples in _episodes(Path(path)):
+        dialogue = Dialogue()
+        for example in examples:
+            dialogue.knowledge += example.knowledge
+            if example.response:
+                dialogue.turns += [example.query or SILENCE, example.response]
+                dialogue.candidates.append(example.candidates)
+        if dialogue.turns:
+            yield dialogue
 
 
-def read_examples(path: Path) -> Iterator[Example]:
+def read_parlai(path: Path) -> Iterator[Conversation]:
+    """Labels are the given answers. Personas and candidates are not turns, and stay behind."""
+    for examples in _episodes(path):
+        turns, answers = [], []
+        for example in examples:
+            for side, text, speaker in ("text", example.query, USER), ("label", example.response, BOT):
+                if text and text != SILENCE:
+                    speaker, line, part = (example.fields.get(f"{side}_{key}", speaker) for key in _TURN_KEYS)
+                    turns.append(restore_turn((speaker, text, example.line, 0), {"line": line, "part": part}))
+                    answers.append(side == "label")
+        exported = "label_part" in examples[0].fields
+        if turns:
+            yield restore_scene(turns if exported else assistant_answers(turns, answers), examples[0].fields)
+
+
+def is_parlai(line: str) -> bool:
+    return bool(_NUMBERED.match(line) or re.search(r"(?:^|\t) *(?:text|labels):", line, re.IGNORECASE))
+
+
+def parlai_lines(scene: Conversation) -> Iterator[str]:
+    """ParlAI wants a label on every line, so an odd number of turns starts with silence."""
+    sides = [_side("text", None)] * (len(scene.turns) % 2)
+    sides += [_side(("text", "label")[place % 2], turn) for place, turn in enumerate(scene.turns, len(sides))]
+    for start in range(0, len(sides), 2):
+        fields = sides[start] | sides[start + 1] | (describe_scene(scene) if start == 0 else {})
+        if start + 2 == len(sides):
+            fields["episode_done"] = True
+        yield "\t".join([f"{key}:{escape(str(value))}" for key, value in fields.items()]) + "\n"
+
+
+def _side(side: str, turn: Turn | None) -> dict[str, Any]:
+    if turn is None:
+        return {"text": SILENCE}
+    details = {f"{side}_{key}": value for key, value in describe_turn(turn).items()}
+    return {"labels" if side == "label" else side: turn[1], f"{side}_speaker": turn[0], **details}
+
+
+def _episodes(path: Path) -> Iterator[list[Example]]:
+    episode: list[Example] = []
+    for example in _read_examples(path):
+        if example.opens and episode:
+            yield episode
+            episode = []
+        episode.append(example)
+    if episode:
+        yield episode
+
+
+def _read_examples(path: Path) -> Iterator[Example]:
     """As in ParlAI, lines without a response lead in to the next query, unless they give a persona."""
     held: Example | None = None
     for example in _parse_lines(path):
@@ -68,7 +126,7 @@ def read_examples(path: Path) -> Iterator[Example]:
 def escape(text: str) -> str:
     for escaped, plain in _ESCAPES.items():
         text = text.replace(plain, escaped)
-    return text
+    return text.replace("\r", " ")
 
 
 def _unescape(text: str) -> str:

@@ -1,0 +1,80 @@
+"""The response-selection benchmarks, kept in the workspace as `train.txt`, `valid.txt` and `test.txt`."""
+
+import logging
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dialogkit.corpus.formats import cmu_dog
+from dialogkit.corpus.formats.archives import members
+from dialogkit.corpus.formats.parlai import read_dialogues
+from dialogkit.errors import DialogkitError
+from dialogkit.progress import Progress, silent
+from dialogkit.records import SPLITS
+from dialogkit.scraping.decoding import decode
+from dialogkit.scraping.recipes import builtin_recipes
+from dialogkit.workspace import Artifact, Kind, Location, Workspace
+
+log = logging.getLogger(__name__)
+
+Texts = dict[str, dict[str, str]]  # ParlAI text, by data set and split
+
+_PERSONACHAT_FILES = re.compile(r"/(train|valid|test)\w*_self_(original|revised)\w*\.txt$")
+
+
+def dataset_kind(name: str) -> Kind:
+    return Kind(f"datasets/{name}", f"dialogkit import {name.removesuffix('-revised')}")
+
+
+def _personachat(release: Path) -> Texts:
+    texts: Texts = {"personachat": {}, "personachat-revised": {}}
+    # The release has each file again with a longer name and no candidates; the shortest name wins.
+    for name, content in sorted(members(release, _PERSONACHAT_FILES), key=lambda member: -len(member[0][0])):
+        texts["personachat" if name[2] == "original" else "personachat-revised"][name[1]] = decode(content)
+    return texts
+
+
+DATASETS: dict[str, Callable[[Path], Texts]] = {
+    "personachat": _personachat,
+    "cmu-dog": lambda release: {"cmu-dog": cmu_dog.convert(release)},
+}
+
+
+def import_dataset(
+    name: str,
+    copy: str | os.PathLike[str] | None = None,
+    workspace: Location = None,
+    *,
+    progress: Progress = silent,
+) -> dict[str, Artifact]:
+    """Fetch `personachat` or `cmu-dog`, or take the release from a local folder or archive."""
+    if name not in DATASETS:
+        raise DialogkitError(f"There is no data set called {name!r}. Choose from: {', '.join(DATASETS)}.")
+    recipe = builtin_recipes()[name]
+    log.info("%s. %s", recipe.credit, recipe.terms)
+    if copy is not None:
+        texts = DATASETS[name](Path(copy).expanduser())
+    else:
+        from dialogkit.scraping.fetching import download  # brings in the HTTP client
+
+        assert recipe.archive
+        with TemporaryDirectory() as folder:
+            archive = download(recipe.archive.url, recipe.archive.sha256, Path(folder) / name, progress)
+            texts = DATASETS[name](archive)
+    if not any(texts.values()):
+        raise DialogkitError(f"{copy} holds no files of {name}. Give the release, as a folder or an archive.")
+    return {
+        dataset: _save(Workspace(workspace), dataset, splits) for dataset, splits in texts.items() if splits
+    }
+
+
+def _save(workspace: Workspace, name: str, texts: dict[str, str]) -> Artifact:
+    with workspace.write(dataset_kind(name)) as draft:
+        for split in filter(texts.__contains__, SPLITS):
+            path = draft.folder / f"{split}.txt"
+            path.write_bytes(texts[split].encode())
+            examples = [len(dialogue.candidates) for dialogue in read_dialogues(path)]
+            draft.counts[split] = {"dialogues": len(examples), "examples": sum(examples)}
+    return workspace.open(dataset_kind(name), verify=False)
