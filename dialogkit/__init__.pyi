@@ -2,7 +2,11 @@ from .corpus.blocklist import Blocklist as Blocklist
 from .corpus.formats.datasets import import_dataset as import_dataset
 from .corpus.formats.exporting import export as export
 from .corpus.formats.importing import import_corpus as import_corpus
+from .corpus.pairs import build_pairs as build_pairs
+from .corpus.store import Corpus as Corpus
 from .errors import DialogkitError as DialogkitError
+from .indices import build_index as build_index
+from .indices import open_index as open_index
 from .records import Pair as Pair
 from .scraping.step import remove as remove
 from .scraping.step import scrape as scrape

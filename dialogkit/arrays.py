@@ -1,11 +1,16 @@
 """Arrays and text columns that are mapped from disk, so that opening them costs nothing."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.float32]
@@ -17,8 +22,32 @@ def load_array(path: Path) -> NDArray[Any]:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
+def save_array(path: Path, values: NDArray[Any]) -> None:
+    with ArrayWriter(path, values.dtype) as writer:
+        writer.append(values)
+
+
+def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
+    """Where each of consecutive runs starts, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def spans(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
+    """The ranges that begin at `starts`, one after another."""
+    ends = lengths.cumsum()
+    places: NDArray[np.int64] = (starts - ends + lengths).repeat(lengths)
+    return places + np.arange(len(places))
+
+
+def run_starts(*columns: NDArray[Any]) -> Flags:
+    """Flags the first row, and each row that differs from the one before in some column."""
+    starts = np.ones(len(columns[0]), bool)
+    starts[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    return starts
+
+
 class TextColumn:
-    """`NAME.npy` holds the UTF-8 bytes of all rows, and `NAME-offsets.npy` where each starts and the last ends."""
+    """`NAME.npy` holds all rows as UTF-8, and `NAME-offsets.npy` where each starts and the last ends."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self.bytes: NDArray[np.uint8] = load_array(folder / f"{name}.npy")
@@ -32,3 +61,59 @@ class TextColumn:
 
     def take(self, rows: Iterable[int]) -> list[str]:
         return [self[row] for row in rows]
+
+    def tolist(self) -> list[str]:
+        data = self.bytes.tobytes()
+        return [data[start:end].decode() for start, end in pairwise(self.offsets.tolist())]
+
+
+class ArrayWriter:
+    """Writes a one-dimensional `.npy` file piece by piece."""
+
+    def __init__(self, path: Path, dtype: DTypeLike) -> None:
+        self.length = 0
+        self._dtype = np.dtype(dtype)
+        self._file = path.open("wb")
+        self._write_header()
+
+    def append(self, values: ArrayLike) -> None:
+        array = np.ascontiguousarray(values, self._dtype)
+        self._file.write(array.data)
+        self.length += len(array)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._file:
+            self._file.seek(0)
+            self._write_header()  # numpy pads a header so that its length can grow in place
+
+    def _write_header(self) -> None:
+        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self.length,)}
+        np.lib.format.write_array_header_1_0(self._file, header)
+
+
+class RaggedWriter(ExitStack):
+    """Writes rows of unequal length as `NAME.npy` and `NAME-offsets.npy`."""
+
+    def __init__(self, folder: Path, name: str, dtype: DTypeLike = np.uint8) -> None:
+        super().__init__()
+        self._values = self.enter_context(ArrayWriter(folder / f"{name}.npy", dtype))
+        self._offsets = self.enter_context(ArrayWriter(folder / f"{name}-offsets.npy", np.int64))
+        self._offsets.append([0])
+
+    def append(self, values: NDArray[Any], offsets: Integers) -> None:
+        self._offsets.append(offsets[1:].astype(np.int64) - offsets[0] + self._values.length)
+        self._values.append(values[offsets[0] : offsets[-1]])
+
+    def append_texts(self, texts: "pa.LargeStringArray") -> None:
+        _, offsets, data = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+        self.append(np.frombuffer(data, np.uint8), bounds)
+
+
+def save_texts(folder: Path, name: str, texts: Iterable[str]) -> None:
+    encoded = [text.encode() for text in texts]
+    with RaggedWriter(folder, name) as writer:
+        writer.append(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(list(map(len, encoded))))

@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from dialogkit.cli.build_index import build_index
+from dialogkit.cli.build_pairs import build_pairs
 from dialogkit.cli.common import note
 from dialogkit.cli.export import export
 from dialogkit.cli.import_ import import_
@@ -25,6 +27,8 @@ train = typer.Typer(help="Train a model.", no_args_is_help=True)
 app.command()(scrape)
 app.command("import")(import_)
 app.command()(remove)
+app.command()(build_pairs)
+app.command()(build_index)
 app.add_typer(train, name="train")
 app.command()(export)
 

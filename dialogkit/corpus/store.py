@@ -4,7 +4,9 @@ It holds each scene's turns, with one speaker's consecutive turns joined. A pair
 its query is the row before, and its context the rows before that.
 """
 
-from dialogkit.arrays import Flags, Floats, Integers, TextColumn, load_array
+from functools import cached_property
+
+from dialogkit.arrays import Flags, Floats, Integers, TextColumn, load_array, spans
 from dialogkit.errors import DialogkitError
 from dialogkit.records import SPLITS, Pair
 from dialogkit.workspace import PAIRS, TURNS, Location, Workspace
@@ -17,21 +19,29 @@ class Corpus:
         self.artifact = self.workspace.open(PAIRS)
         if self.artifact.inputs != {"turns": turns.fingerprint}:
             raise DialogkitError(
-                f"The turns in {self.workspace.root} have changed since its pairs were built. Run: {PAIRS.command}"
+                f"The turns in {self.workspace.root} have changed since its pairs were built. "
+                f"Run: {PAIRS.command}"
             )
         folder = self.artifact.folder
 
         # A row for each script.
         self.script_name = TextColumn(folder, "script-name")
         self.script_collection = TextColumn(folder, "script-collection")
+        # The first script that is the same film or a draft of it; for most, the script itself.
+        self.script_original: Integers = load_array(folder / "script-original.npy")
         # A row for each character: a name within a collection.
         self.speaker_name = TextColumn(folder, "speaker-name")
         self.speaker_collection = TextColumn(folder, "speaker-collection")
+        # A row for each distinct word, in order of first use.
+        self.vocabulary = TextColumn(folder, "vocabulary")
         # A row for each turn.
         self.text = TextColumn(folder, "text")
         self.script: Integers = load_array(folder / "script.npy")
         self.scene: Integers = load_array(folder / "scene.npy")
         self.speaker: Integers = load_array(folder / "speaker.npy")
+        # The words of turn N, as rows of the vocabulary, are word_ids[word_offsets[N] : word_offsets[N + 1]].
+        self.word_ids: Integers = load_array(folder / "words.npy")
+        self.word_offsets: Integers = load_array(folder / "words-offsets.npy")
         # A row for each pair, in the order of their responses.
         self.response: Integers = load_array(folder / "response.npy")
         self.context_turns: Integers = load_array(folder / "context-turns.npy")  # before the query
@@ -41,6 +51,16 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.response)
+
+    @cached_property
+    def word_id(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary.tolist())}
+
+    def words_of(self, rows: Integers) -> tuple[Integers, Integers]:
+        """The word ids of some turns, one turn after another, and how many each has."""
+        starts = self.word_offsets[rows]
+        lengths = self.word_offsets[rows + 1] - starts
+        return self.word_ids[spans(starts, lengths)], lengths
 
     def pair(self, number: int) -> Pair:
         row = int(self.response[number])

@@ -1,0 +1,58 @@
+"""`dialogkit build-pairs`."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from dialogkit.cli.common import JsonOption, WorkspaceOption, progress_bar, say, say_json, say_next
+
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+
+
+def build_pairs(
+    min_similarity: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=1, metavar="X", help="Keep pairs with at least this WordNet similarity; 0 keeps all."
+        ),
+    ] = None,
+    scheduler: SchedulerOption = None,
+    workspace: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Turn exchanges between two speakers into query-response pairs.
+
+    Example: dialogkit build-pairs --min-similarity 0.1
+    """
+    from dialogkit.corpus import pairs
+
+    with progress_bar() as progress:
+        report = pairs.build_pairs(workspace, min_similarity, scheduler=scheduler, progress=progress)
+    counts, examples = report.counts, {"kept": report.kept, "dropped": report.dropped}
+    if as_json:
+        shown = {name: [example._asdict() for example in some] for name, some in examples.items()}
+        say_json({"folder": str(report.folder), "min_similarity": report.min_similarity, **counts, **shown})
+        return
+
+    found = counts["candidate_pairs"]
+    kept = found - counts["filtered_pairs"]
+    say(f"Found {found:,} pairs in {counts['turns']:,} turns.")
+    say(f"The filter kept {kept:,} ({kept / found:.0%}), at minimum similarity {report.min_similarity:g}.")
+    for name, some in examples.items():
+        for query, response, similarity in some:
+            say(f"  {name:7} {similarity:.2f}  {_short(query)}  ->  {_short(response)}", "dim")
+    if counts["duplicate_scripts"]:
+        say(
+            f"Copies or drafts of another script: {counts['duplicate_scripts']:,}. "
+            f"Pairs that they repeat, stored once: {counts['duplicate_pairs']:,}."
+        )
+    splits = ", ".join(f"{number:,} {split}" for split, number in counts["splits"].items())
+    say(f"Wrote {counts['pairs']:,} pairs to {report.folder}: {splits}, split by {counts['split_by']}.")
+    say_next("train fire", workspace)
+
+
+def _short(text: str) -> str:
+    return textwrap.shorten(text, 44, placeholder="...")
