@@ -5,8 +5,15 @@ from .corpus.formats.importing import import_corpus as import_corpus
 from .corpus.pairs import build_pairs as build_pairs
 from .corpus.store import Corpus as Corpus
 from .errors import DialogkitError as DialogkitError
+from .evaluation.paraphrase import evaluate_paraphrases as evaluate_paraphrases
+from .evaluation.paraphrase import paraphrase_protocol as paraphrase_protocol
+from .evaluation.rating import Sheet as Sheet
+from .evaluation.rating import summarise_ratings as summarise_ratings
 from .indices import build_index as build_index
 from .indices import open_index as open_index
+from .paraphrase.model import ParaphraseModel as ParaphraseModel
+from .paraphrase.training import train_rae as train_rae
+from .paraphrase.vector_sources import train_vectors as train_vectors
 from .records import Pair as Pair
 from .scraping.step import remove as remove
 from .scraping.step import scrape as scrape

@@ -12,6 +12,8 @@ from dialogkit.cli.export import export
 from dialogkit.cli.import_ import import_
 from dialogkit.cli.remove import remove
 from dialogkit.cli.scrape import scrape
+from dialogkit.cli.train_rae import train_rae
+from dialogkit.cli.train_vectors import train_vectors
 from dialogkit.errors import DialogkitError
 
 app = typer.Typer(
@@ -31,6 +33,8 @@ app.command()(build_pairs)
 app.command()(build_index)
 app.add_typer(train, name="train")
 app.command()(export)
+train.command("rae")(train_rae)
+train.command("vectors")(train_vectors)
 
 
 class _StderrHandler(logging.Handler):

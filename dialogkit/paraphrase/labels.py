@@ -1,0 +1,116 @@
+"""Labelled pairs of sentences: read from a file in MSRP's format, or mined as in section 4.4."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dialogkit.arrays import Flags, Integers
+from dialogkit.corpus.formats.lines import BadLineError, read_lines
+from dialogkit.corpus.tokens import tokenize
+from dialogkit.corpus.wordnet import synset_matrix
+from dialogkit.errors import DialogkitError
+from dialogkit.paraphrase.model import distinct_texts
+from dialogkit.progress import Progress, silent
+from dialogkit.retrieval.tfidf_weights import TfidfWeights
+from dialogkit.text import words
+
+log = logging.getLogger(__name__)
+
+SIMILAR = (0.7, 0.9)
+DISSIMILAR = (0.2, 0.4)
+MAX_EACH = 50_000
+ENOUGH_EACH = 200
+MAX_FILE_BYTES = 200_000_000
+_BLOCK_CELLS = 1 << 21
+_LAYOUT = "MSRP's format is five columns between tabs: 1 or 0, two ids and two sentences."
+
+
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    pairs: Integers  # [pairs, 2], into `texts`
+    labels: Flags  # true for a paraphrase
+
+    def text_pairs(self) -> list[tuple[str, str]]:
+        return [(self.texts[first], self.texts[second]) for first, second in self.pairs.tolist()]
+
+
+def read_labelled(path: Path) -> Labelled:
+    """Quotes are literal. Lines above the first pair, such as the header, are passed over."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise DialogkitError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Give fewer pairs.")
+    pairs, labels = [], []
+    for number, line in read_lines(path):
+        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+        if cells[0] in ("0", "1") and len(cells) == 5 and cells[3]:
+            pairs.append((cells[3], cells[4]))
+            labels.append(cells[0] == "1")
+        elif cells[0] in ("0", "1"):
+            raise BadLineError(path, number, f"it has {sum(map(bool, cells))} filled columns. {_LAYOUT}")
+        elif pairs or (len(cells) == 5 and cells[1].isdigit()):
+            raise BadLineError(path, number, f"the label is {cells[0][:20]!r}. {_LAYOUT}")
+    if not pairs:
+        raise DialogkitError(f"{path} has no labelled pairs. {_LAYOUT}")
+    return Labelled(*distinct_texts(pairs), np.array(labels))
+
+
+class Similarity:
+    """The syntactic-semantic similarity of section 4.4: alpha of WordNet's, and the rest of TF-IDF's."""
+
+    def __init__(self, texts: Sequence[str], alpha: float) -> None:
+        self._alpha = alpha
+        self._tfidf = TfidfWeights.fit(texts).vectors(texts)
+        self._synsets = synset_matrix(tokenize(texts)).astype(np.float32)
+        self._sizes = np.diff(self._synsets.indptr)
+
+    def block(self, rows: slice, columns: slice) -> NDArray[np.float64]:
+        shared = (self._synsets[rows] @ self._synsets[columns].T).toarray()
+        semantic = 2 * shared / np.maximum(self._sizes[rows, None] + self._sizes[columns], 1)
+        cosines = (self._tfidf[rows] @ self._tfidf[columns].T).toarray()
+        return np.asarray(self._alpha * semantic + (1 - self._alpha) * cosines)
+
+
+def mine_labels(lines: Sequence[str], alpha: float, seed: int, progress: Progress = silent) -> Labelled:
+    """As many similar pairs as dissimilar ones, each drawn evenly from all that there are."""
+    generator = np.random.default_rng(seed)
+    texts = list({tuple(words(line)): line for line in lines}.values())
+    found = _sample_bands(texts, alpha, generator, progress)
+    if len(found[0]) < ENOUGH_EACH:
+        log.info("Only %d pairs of lines are similar, so shortened copies are added.", len(found[0]))
+        texts += [_shortened(line, generator) for line in texts if len(line.split()) > 2]
+        found = _sample_bands(texts, alpha, generator, progress)
+    each = min(map(len, found))
+    if not each:
+        raise DialogkitError(
+            f"The {len(lines):,} training queries give {len(found[0])} similar and {len(found[1])} dissimilar "
+            "pairs, and both are needed. Add more scripts, or give labelled pairs with --train FILE."
+        )
+    return Labelled(texts, np.concatenate([pairs[:each] for pairs in found]), np.arange(2 * each) < each)
+
+
+def _sample_bands(
+    texts: Sequence[str], alpha: float, generator: np.random.Generator, progress: Progress
+) -> list[Integers]:
+    """Each pair in a band draws a random key, and the lowest keys stay, so one block is all that is held."""
+    similarity = Similarity(texts, alpha)
+    kept = [np.empty((0, 3)), np.empty((0, 3))]  # key, first, second
+    step = max(1, _BLOCK_CELLS // len(texts))
+    for start in range(0, len(texts), step):
+        progress("Mining labels", start, len(texts))
+        # Rounded, so that a score of exactly 0.7 is outside its band however the sums were ordered.
+        block = np.triu(similarity.block(slice(start, start + step), slice(start, None)), 1).round(6)
+        for band, (low, high) in enumerate((SIMILAR, DISSIMILAR)):
+            pairs = np.argwhere((block > low) & (block < high)) + start
+            drawn = np.vstack([kept[band], np.column_stack([generator.random(len(pairs)), pairs])])
+            kept[band] = drawn[drawn[:, 0].argsort()[:MAX_EACH]]
+    return [drawn[:, 1:].astype(int) for drawn in kept]
+
+
+def _shortened(line: str, generator: np.random.Generator) -> str:
+    parts = line.split()
+    dropped = generator.choice(len(parts), max(1, len(parts) // 4), replace=False).tolist()
+    return " ".join(part for place, part in enumerate(parts) if place not in dropped)
