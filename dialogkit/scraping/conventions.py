@@ -6,10 +6,12 @@ _PLACE = r"(?:INT|EXT|I/E|E/I|INTERIOR|EXTERIOR)"
 _TIME = r"(?:DAY|NIGHT|MORNING|AFTERNOON|EVENING|DAWN|DUSK|SUNSET|SUNRISE|LATER|CONTINUOUS|SAME TIME)"
 _SCENE_NUMBER = r"(?:[A-Z]{0,2}\d[\w.\-/]{0,6}\)?\s+)"
 
+TURNS_PER_HEADING = 40  # with headings rarer than this, weaker signs divide scenes too
+
 HEADING = re.compile(
     rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b"
     rf"|(?:[A-Z]+ ){{0,3}}LATER\b[^a-z]*$)"
-    rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|[-–—.,] ?{_PLACE}\.)"
+    rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|[-–—.,] ?{_PLACE}\.| {_PLACE}[./ ]+{_TIME})"
 )
 TRANSITION = re.compile(
     rf"{_SCENE_NUMBER}?\(?(?:[A-Z]+ ){{0,2}}(?:CUTS?|DISSOLVES?|FADES?|WIPE|SMASH|TRANSITION|FLASHBACK)"
@@ -27,6 +29,9 @@ PAGE_BREAK = re.compile(
     r"[\s:.()\d]*(?:[A-Z]?\d[\w.]{0,4})?$"
 )
 
+VOICE_EXTENSION = re.compile(r"\((?:V\.? ?O|O\.? ?[SC]|CONT\W*D)\b", re.IGNORECASE)
+
+_NOT_SPELLING = re.compile(r"[^\w&/+]")
 _EXTENSION = re.compile(
     r"(?:[ ,.-]+(?:V[./]? ?O\.?|O[./]? ?[SC]\.?|(?i:cont[’'`.]?d\.?|cont\.|continued|continuing|voice[ -]?over"
     r"|off[ -]?screen)))+$"
@@ -42,8 +47,13 @@ _SEVERAL = re.compile(
 
 def bare_name(cue: str) -> str:
     """A cue without its extensions: (V.O.), CONT'D, [on radio]."""
-    name = " ".join(_ASIDE.sub(" ", cue).split()).rstrip(":*) ").lstrip("* ")
+    name = " ".join(_ASIDE.sub(" ", cue).split()).rstrip(":* ").lstrip("* ")
     return _EXTENSION.sub("", name)
+
+
+def name_key(name: str) -> str:
+    """The same for names that differ only in case, spacing or punctuation."""
+    return _NOT_SPELLING.sub("", name.upper())
 
 
 def names_several(speaker: str) -> bool:

@@ -5,141 +5,181 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
-from dialogkit.scraping.conventions import SHOT
+from dialogkit.scraping.conventions import SHOT, VOICE_EXTENSION, name_key
 from dialogkit.scraping.page import Page, in_capitals
 
-_STEP = 3  # the least difference of indentation that is meant
+STEP = 3  # the least difference of indentation that is meant
+_LEADS = 8
 
 
 class _Candidate(NamedTuple):
-    index_: int
+    line: int
     name: str
     indent: int
-    body: int  # the first line of what would be the speech
-    gap: bool  # blank lines lie between the two
+    body: int  # the first spoken line, if this is a cue
+    gap: bool  # a blank line follows the name
+    aside: bool  # a parenthetical follows the name
     hangs: bool  # the name is indented past the speech
 
 
 @dataclass(frozen=True)
 class Layout:
-    cues: dict[int, str]  # the speaker at each line that is a cue
-    cast: frozenset[str]
     indented: bool  # cues stand to the right of speeches
-    run_on: bool  # action shares the speeches' margin, so only its wording and width tell it apart
+    inset: bool  # speeches stand to the right of action
     spaced: bool  # a blank line follows each cue
+    title_case: bool
+    colons: bool  # cues end in a colon
+    run_on: bool  # action follows speech with no blank line
+    cue_indent: int
+    speech_indent: int
     action_indent: int
     speech_width: int
 
-    @property
-    def name(self) -> str:
-        return "screenplay" if self.indented else "unindented screenplay"
+
+@dataclass(frozen=True)
+class Cues:
+    layout: Layout
+    speakers: dict[int, str]  # by line
+    regulars: frozenset[str]  # the names that are cues more than once
 
 
-def infer_layout(page: Page) -> Layout | None:
+def find_cues(page: Page) -> Cues | None:
     candidates = _candidates(page)
-    # Names that come back again and again show what a cue looks like here.
-    counts = Counter(c.name for c in candidates if not SHOT.search(c.name))
-    capitals = {name: in_capitals(name) for name in {c.name for c in candidates}}
-    leads = {name for name, _ in counts.most_common(8)}
-    sample = [c for c in candidates if c.name in leads]
-    if not sample:
+    layout = _measure(page, candidates)
+    if layout is None:
         return None
-    indented = _share([c.hangs for c in sample]) > 0.4
-    if indented:
-        sample = [c for c in sample if c.hangs]
-    spaced = _share([c.gap for c in sample]) > 0.3
-    title_case = _share([not capitals[c.name] for c in sample]) > 0.2
-    cue_indent = median_low(c.indent for c in sample)
-    speech_indent = median_low(page.indents[c.body] for c in sample)
-    widths = sorted(len(page.texts[c.body]) for c in sample)
-    speech_width = widths[int(0.9 * len(widths))]
-    action_indent = _action_indent(page, speech_width, speech_indent)
-    inset = speech_indent - action_indent >= _STEP  # speeches stand to the right of action
-
-    def is_placed(c: _Candidate) -> bool:
-        if c.gap and not spaced:
-            return False
-        if indented:
-            return c.hangs and c.indent - action_indent >= _STEP and c.indent < cue_indent + 25
-        return page.indents[c.body] - action_indent >= _STEP if inset else _stands_alone(page, c, spaced)
-
-    placed = [c for c in candidates if (capitals[c.name] or title_case) and is_placed(c)]
+    placed = [c for c in candidates if _is_placed(page, layout, c)]
     counts = Counter(c.name for c in placed)
-    cast = {name for name, count in counts.items() if _is_name(name, count, indented and capitals[name])}
-    regulars = {name.upper() for name in cast if counts[name] > 1}
-    cues = {c.index_: c.name for c in placed if c.name in cast}
-
-    # Pages drift and typists slip, so a known name needs less evidence.
+    cast = {name for name, count in counts.items() if _is_name(name, count, layout.indented)}
+    keys = {name_key(name) for name in cast if counts[name] > 1}
+    regulars = frozenset(name for name in {c.name for c in candidates} if name_key(name) in keys)
+    speakers = {
+        c.line: c.name
+        for c in placed
+        if c.name in cast and (counts[c.name] > 2 or layout.inset or not _ends_a_sentence(page, c))
+    }
     for c in candidates:
-        if c.index_ in cues:
-            continue
-        known = c.name.upper() in regulars
-        opening = page.texts[c.body]
-        at_cue_margin = indented and c.indent >= (cue_indent + speech_indent) / 2
-        if c.gap and not spaced:
-            is_cue = known and at_cue_margin and (c.hangs or opening[0] == "(")
-        elif known and capitals[c.name]:
-            is_cue = at_cue_margin or (
-                not c.gap
-                and not opening[0].islower()
-                and len(opening) <= speech_width + 6
-                and (c.indent - action_indent >= _STEP or not inset or page.indents[c.body] > c.indent)
-            )
-        elif known:
-            is_cue = at_cue_margin and c.hangs
-        else:
-            is_cue = at_cue_margin and opening[0] == "(" and capitals[c.name] and _is_name(c.name, 1, True)
-        if is_cue:
-            cues[c.index_] = c.name
-    return Layout(cues, frozenset(regulars), indented, not inset, spaced, action_indent, speech_width)
+        if c.line not in speakers and _is_stray_cue(page, layout, c, known=c.name in regulars):
+            speakers[c.line] = c.name
+    return Cues(layout, speakers, regulars)
 
 
 def _candidates(page: Page) -> list[_Candidate]:
     texts, indents, marks = page.texts, page.indents, page.marks
     found = []
-    for index, name in page.names.items():
-        first = body = index + 1 if index + 1 in page.page_numbers else page.next_text(index)
-        if first == len(texts) or (marks[first] == "heading" and first > index + 1):
+    for line, name in page.names.items():
+        first = body = line + 1 if line + 1 in page.page_numbers else page.next_text(line)
+        if first == len(texts) or (marks[first] == "heading" and first > line + 1):
             continue
-        if texts[first][0] == "(" and texts[first][-1] == ")":
-            after = page.next_text(first)
-            body = after if after < len(texts) else first
-        hangs = indents[index] - indents[body] >= _STEP
-        found.append(_Candidate(index, name, indents[index], body, first > index + 1, hangs))
+        aside = texts[first][0] == "("
+        if aside and texts[first][-1] == ")" and (after := page.next_text(first)) < len(texts):
+            body = after
+        hangs = indents[line] - indents[body] >= STEP
+        found.append(_Candidate(line, name, indents[line], body, first > line + 1, aside, hangs))
     return found
 
 
-def _share(flags: list[bool]) -> float:
-    return sum(flags) / len(flags)
-
-
-def _action_indent(page: Page, speech_width: int, speech_indent: int) -> int:
-    """Action is what runs wider than speeches do, or else what follows a heading."""
-    wide = [
-        indent for indent, text in zip(page.indents, page.texts, strict=True) if len(text) > speech_width + 10
+def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
+    """The names that come back most often show what a cue looks like here."""
+    counts = Counter(c.name for c in candidates)
+    leads = [name for name, _ in counts.most_common() if not SHOT.search(name) and not name.islower()][
+        :_LEADS
     ]
-    if len(wide) < 20:
-        following = (page.next_text(index) for index, mark in enumerate(page.marks) if mark == "heading")
-        wide += [page.indents[i] for i in following if i < len(page.texts) and i not in page.names]
-    return median_low(wide) if wide else min(speech_indent, 0)
+    sample = [c for c in candidates if c.name in leads]
+    if not sample:
+        return None
+    hanging = [c for c in sample if c.hangs]
+    indented = len(hanging) > 0.4 * len(sample)
+    if indented:
+        sample = hanging
+    texts, indents = page.texts, page.indents
+    speech_indent = median_low(indents[c.body] for c in sample)
+    speech_width = sorted(len(texts[c.body]) for c in sample)[int(0.9 * len(sample))]
 
-
-def _stands_alone(page: Page, c: _Candidate, spaced: bool) -> bool:
-    """Without indentation, a cue follows a finished line and leads into a sentence."""
-    before = page.texts[c.index_ - 1] if c.index_ else ""
-    opening = page.texts[c.body]
-    if c.index_ - 1 in page.names and not spaced:
-        return False
-    return not (before and (before[-1].isalpha() or before[-1] == ",") and not before.isupper()) and not (
-        opening[0].islower()
+    # Action is what opens a paragraph without a cue, or runs wider than speeches do.
+    cued = {c.body for c in candidates if c.hangs or c.name in leads or not c.gap}
+    paragraphs = [line for line in page.paragraphs if line not in cued]
+    limit = speech_width + 10
+    action = [indents[line] for line in paragraphs] + [
+        i for i, text in zip(indents, texts, strict=True) if len(text) > limit
+    ]
+    action_indent = median_low(action) if action else 0
+    after_text = sum(page.marks[line - 2] == "action" and line - 2 not in page.names for line in paragraphs)
+    return Layout(
+        indented=indented,
+        inset=speech_indent - action_indent >= STEP,
+        spaced=sum(c.gap and not c.aside for c in sample) > 0.3 * len(sample),
+        title_case=sum(not in_capitals(c.name) for c in sample) > 0.2 * len(sample),
+        colons=sum(texts[c.line][-1] == ":" for c in sample) > 0.1 * len(sample),
+        run_on=after_text < 0.3 * len(sample),
+        cue_indent=median_low(c.indent for c in sample),
+        speech_indent=speech_indent,
+        action_indent=action_indent,
+        speech_width=speech_width,
     )
 
 
-def _is_name(name: str, count: int, well_placed: bool) -> bool:
+def _is_placed(page: Page, layout: Layout, c: _Candidate) -> bool:
+    if c.gap and not layout.spaced and not (c.aside and not layout.inset):
+        return False
+    if not (in_capitals(c.name) or (layout.title_case and not c.name.islower())):
+        return False
+    if page.texts[c.line][-1] == ":" and not layout.colons:
+        return False
+    if layout.indented:
+        return c.hangs and c.indent - layout.action_indent >= STEP and c.indent < layout.cue_indent + 25
+    if layout.inset:
+        return page.indents[c.body] - layout.action_indent >= STEP
+    return _stands_alone(page, layout, c)
+
+
+def _stands_alone(page: Page, layout: Layout, c: _Candidate) -> bool:
+    """Without indentation, a cue follows a finished line and leads into a sentence."""
+    before = page.texts[c.line - 1] if c.line else ""
+    if before and (
+        before[-1].islower() or before[-1] == "," or (c.line - 1 in page.names and before[-1].isalpha())
+    ):
+        return False
+    return not page.texts[c.body][0].islower() or c.aside
+
+
+def _ends_a_sentence(page: Page, c: _Candidate) -> bool:
+    """Whether a capitalised line only finishes the words above it."""
+    above = next((text for text in reversed(page.texts[max(c.line - 2, 0) : c.line]) if text), ".")
+    unfinished = above[-1].islower() or above[-1] == "," or (above[0] == "(" and ")" not in above)
+    return (
+        unfinished
+        and not c.aside
+        and not VOICE_EXTENSION.search(page.texts[c.line])
+        and (page.texts[c.body][0].islower() or c.gap or len(page.texts[c.body]) > 45 or len(above) < 40)
+    )
+
+
+def _is_name(name: str, count: int, indented: bool) -> bool:
     if SHOT.search(name):
-        return (
-            well_placed and count >= 3 and " " not in name and not name.startswith(("TITLE", "SUPER", "CUT"))
-        )
+        return indented and count >= 3 and " " not in name and not name.startswith(("TITLE", "SUPER", "CUT"))
     if name[-1] == "." and "." not in name[:-1] and len(name) > 4 and not name.endswith(("JR.", "SR.")):
         return count >= 3
-    return well_placed or count >= 2 or (name.count(" ") < 2 and in_capitals(name))
+    return count >= 2 or (in_capitals(name) and (indented or name.count(" ") < 2) and len(name) > 1)
+
+
+def _is_stray_cue(page: Page, layout: Layout, c: _Candidate, *, known: bool) -> bool:
+    """Pages drift and typists slip, so a known name, or one with (V.O.), needs less evidence."""
+    opening = page.texts[c.body]
+    at_cue_margin = layout.indented and c.indent >= (layout.cue_indent + layout.speech_indent) / 2
+    if c.gap and not layout.spaced and not c.aside:
+        return known and at_cue_margin and c.hangs
+    if not in_capitals(c.name):
+        return known and (at_cue_margin and c.hangs if layout.indented else not page.texts[c.line - 1])
+    if not known:
+        voiced = VOICE_EXTENSION.search(page.texts[c.line]) and len(opening) <= layout.speech_width + 6
+        return bool(voiced or (at_cue_margin and c.aside and not c.gap)) and _is_name(c.name, 1, True)
+    if at_cue_margin:
+        return True
+    beside_action = c.indent - layout.action_indent >= STEP or page.indents[c.body] > c.indent
+    return (
+        (c.aside or not c.gap)
+        and (c.aside or not opening[0].islower())
+        and len(opening) <= layout.speech_width + 6
+        and (beside_action or not layout.inset)
+    )

@@ -35,6 +35,8 @@ class Page:
         self.names: dict[int, str] = {}
         self.name_pairs: dict[int, tuple[str, str]] = {}
         self.page_numbers: set[int] = set()
+        self.headings: set[int] = set()
+        self.paragraphs: list[int] = []  # lines of prose with a blank line above them
 
         numbered = []
         for index, text in enumerate(texts):
@@ -46,6 +48,8 @@ class Page:
                 text = texts[index] = text[1:].lstrip()
                 self.indents[index] = lines[index].find(text)
             if _PROSE.match(text):
+                if not texts[index - 1]:
+                    self.paragraphs.append(index)
                 continue
             shape, names = _shape(text)
             if shape == "name":
@@ -54,6 +58,7 @@ class Page:
                 self.name_pairs[index] = names[0], names[1]
             elif shape == "heading":
                 self.marks[index] = "heading"
+                self.headings.add(index)
             elif shape == "furniture":
                 self.marks[index] = "furniture"
             elif shape == "page number":
@@ -120,9 +125,11 @@ def _name(cue: str) -> str:
     if cue[:1] in "([":
         return ""
     name = bare_name(cue)
+    if name != cue and "(" in cue:
+        name = name.rstrip(") ")
     if len(name) > 45 or name.count(" ") > 6 or not _NAME.fullmatch(name) or name[-1] in ",-":
         return ""
-    if name.isupper() or _NAME_PARTICLE.sub("", name).isupper():
+    if in_capitals(name) or name.isalpha():
         return name
     return name if name.istitle() and name.count(" ") < 3 and name[-1].isalnum() else ""
 

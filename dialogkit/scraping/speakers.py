@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from dialogkit.scraping.conventions import names_several
+from dialogkit.scraping.conventions import name_key, names_several
 from dialogkit.scraping.reading import Reading
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
-_NOT_SPELLING = re.compile(r"[^\w&/+,]")
 _INITIALISM = re.compile(
     r"(?!(?:MRS?|MS|DR|ST|JR|SR|LT|SGT|CPL|CPT|PVT|ND|RD|TH)$)[B-DF-HJ-NP-TV-XZ]+|FBI|CIA|I+|IV"
 )
@@ -19,7 +18,7 @@ _VOWELS = frozenset("AEIOUY")
 def unify_speakers(reading: Reading) -> dict[str, str]:
     """The name to store for each spelling in the reading."""
     counts = Counter(speech.speaker for speech in reading.speeches)
-    keys = {spelling: _NOT_SPELLING.sub("", spelling.upper()) for spelling in counts}
+    keys = {spelling: name_key(spelling) for spelling in counts}
     names: dict[str, str] = {}
     turns: Counter[str] = Counter()
     for spelling, count in counts.most_common():
@@ -52,7 +51,7 @@ def _abbreviations(
     The directions never use the short one, the two never speak in one exchange, and no other name fits.
     """
     single = [key for key, name in names.items() if name.rstrip(".").isalpha() and not names_several(name)]
-    shorts = [key for key in single if 3 <= len(key) <= 5][:200]
+    shorts = [key for key in single if 3 <= len(key) <= 4 + names[key].endswith(".")][:200]
     transcript = reading.layout == "transcript"
     fulls = {key for key in single[:200] if len(key) > 4}
     if not transcript:
@@ -88,7 +87,10 @@ def _abbreviations(
             continue
         is_word = re.search(rf"\b{short.lower()}\b", said)
         could_be_name = len(short) == 3 and _VOWELS & set(short) and not names[short].endswith(".")
-        if not is_word and not (could_be_name and turns[fitting[0]]):
+        rival = turns[fitting[0]] and (
+            could_be_name or (turns[fitting[0]] <= turns[short] and not transcript)
+        )
+        if not is_word and not rival:
             found[short] = fitting[0]
     return found
 

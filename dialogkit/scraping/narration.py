@@ -1,0 +1,49 @@
+"""Tells action from speech by its wording, for layouts that give both one margin."""
+
+import re
+from collections.abc import Iterable
+
+SENTENCE_ENDS = ".?!\"”)]-—…'’"
+
+_VERB = (
+    r"(?:\w+ly |just |then |now |still )?"
+    r"(?!(?:is|was|has|does|as|his|this|us|yes|always|says|wants|needs|loves|likes|knows|thinks|means)\b)"
+    r"[a-z]+[^s\W]s\b"
+)
+# "Ada turns", "He slowly nods", "They leave": how action begins and speech seldom does.
+_NAME_ACTS = re.compile(rf"([A-Z][\w.]+)(?: [A-Z]\w+)?(?:, \w+,)? {_VERB}|([A-Z]\w+) and [A-Z]\w+ [a-z]")
+_OTHERS_ACT = re.compile(
+    r"(?:They|Both|Everyone) (?:all |both )?(?:look|turn|walk|laugh|stare|exit|kiss|head|move|sit|grab|run|hug)s?\b"
+    r"|(?:A (?:long )?)?(?:[Bb]eat|[Pp]ause|[Ss]ilence)\.|(?:We|WE) (?i:see|hear) .*[A-Z]{3}"
+)
+# Weaker signs, which count only on a line that the typist began on purpose.
+_NAME_LEADS = re.compile(r"([A-Z]\w+)(?:['’]s)? [a-z]")
+_THING_ACTS = re.compile(
+    rf"(?:The|An?|His|Her) (?:[\w-]+ ){{1,2}}?{_VERB}|(?:The|They) (?!\w+['’])\w+s? [a-z]"
+)
+_CONVERSATIONAL = re.compile(r"\b(?:I|[Yy]our?|[Mm][ey]|[Ww]e|[Oo]ur|was|were|had|did|said)\b|[?!]")
+
+
+class Narration:
+    def __init__(self, cast: Iterable[str]) -> None:
+        self.names = {word for name in cast for word in name.upper().split()} - {"THE", "A"}
+
+    def begins(self, lines: list[str], *, fresh_line: bool) -> bool:
+        """`fresh_line` says that the first word would have fitted on the line before."""
+        text = lines[0]
+        if acts := _NAME_ACTS.match(text):
+            subject = (acts[1] or acts[2]).upper()
+            found = subject in self.names or subject in ("HE", "SHE")
+        else:
+            found = bool(_OTHERS_ACT.match(text))
+        if fresh_line and not found:
+            leads = _NAME_LEADS.match(text)
+            found = bool(leads and leads[1].upper() in self.names) or bool(_THING_ACTS.match(text))
+        if not found:
+            return False
+        for line in lines:  # only its first sentence is judged
+            if _CONVERSATIONAL.search(line.partition(". ")[0]):
+                return False
+            if ". " in line or line[-1] == ".":
+                break
+        return True
