@@ -41,8 +41,10 @@ def spans(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
 
 def run_starts(*columns: NDArray[Any]) -> Flags:
     """Flags the first row, and each row that differs from the one before in some column."""
-    starts = np.ones(len(columns[0]), bool)
-    starts[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
     return starts
 
 

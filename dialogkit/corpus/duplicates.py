@@ -8,28 +8,34 @@ from dialogkit.arrays import Flags, Integers, run_starts
 from dialogkit.corpus.tokens import Hashes, scramble
 
 TELLING_WORDS = 6  # unrelated scripts share many lines that are shorter
-MIN_SHARED_LINES = 10
-MIN_SHARE = 0.05  # of the shorter script's telling lines
+MIN_SHARED_LINES = 6
+MIN_SHARE = 0.01  # of the shorter script's telling lines
+MIN_TENTHS = 5  # drafts share lines all the way through; a flashback or a quotation, in a place or two
 
 
 def find_originals(lines: Hashes, script: Integers, scripts: int) -> Integers:
     """For each script, the first script of the same film. Takes each telling line and its script."""
-    order = np.argsort(lines)
-    repeats = ~run_starts(lines[order])
-    order = np.sort(order[repeats | np.roll(repeats, -1)])
     sizes = np.bincount(script, minlength=scripts)
+    first_rows, later_rows = _repeats(lines, script)
+    couples, couple, shared = np.unique(
+        script[first_rows].astype(np.int64) * scripts + script[later_rows],
+        return_inverse=True,
+        return_counts=True,
+    )
+    first, later = np.divmod(couples, scripts)
+    shorter, longer = np.sort([sizes[first], sizes[later]], axis=0)
 
-    # Comparing each holder of a line only with its first holder keeps the work linear.
-    holders, firsts = _holders(lines[order], script[order])
-    later = holders != firsts
-    shared = coo_array((np.ones(later.sum()), (firsts[later], holders[later])), shape=(scripts, scripts))
-    shared.sum_duplicates()
-    shorter, longer = np.sort([sizes[shared.row], sizes[shared.col]], axis=0)
-    enough = np.minimum(np.maximum(MIN_SHARED_LINES, MIN_SHARE * shorter), np.maximum(0.8 * longer, 2))
-    shared.data = shared.data >= enough
-    shared.eliminate_zeros()
+    def tenths_touched(rows: Integers) -> Integers:
+        tenth = 10 * (rows - np.searchsorted(script, script[rows])) // sizes[script[rows]]
+        return np.bincount(np.unique(10 * couple + tenth) // 10)
 
-    _, film = connected_components(shared, directed=False)
+    throughout = np.minimum(tenths_touched(first_rows), tenths_touched(later_rows)) >= MIN_TENTHS
+    draft = throughout & (shared >= np.maximum(MIN_SHARED_LINES, MIN_SHARE * shorter))
+    excerpt = shared >= np.maximum(MIN_SHARED_LINES, shorter / 2)
+    short_copy = shared >= np.maximum(2, 0.8 * longer)
+    same = draft | excerpt | short_copy
+    links = coo_array((same[same], (first[same], later[same])), shape=(scripts, scripts))
+    _, film = connected_components(links, directed=False)
     return np.unique(film, return_index=True)[1][film]
 
 
@@ -44,9 +50,15 @@ def repeated_pairs(pairs: Hashes, script: Integers, originals: Integers) -> Flag
     return repeated
 
 
-def _holders(lines: Hashes, script: Integers) -> tuple[Integers, Integers]:
-    """Each script that holds each line, and beside it the first script to hold that line."""
-    order = np.lexsort((script, lines))
-    order = order[run_starts(lines[order], script[order])]
-    new_line, holders = run_starts(lines[order]), script[order]
-    return holders, holders[new_line][np.cumsum(new_line) - 1]
+def _repeats(lines: Hashes, script: Integers) -> tuple[Integers, Integers]:
+    """Where a line first occurs, beside where it first occurs in each later script.
+
+    Later scripts are not compared with each other, which keeps the work linear.
+    """
+    order = np.argsort(lines)
+    again = ~run_starts(lines[order])
+    rows = order[again | np.roll(again, -1)]
+    rows = rows[np.lexsort((rows, lines[rows]))]
+    rows = rows[run_starts(lines[rows], script[rows])]
+    first = run_starts(lines[rows])
+    return rows[first][np.cumsum(first) - 1][~first], rows[~first]

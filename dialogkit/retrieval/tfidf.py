@@ -1,72 +1,201 @@
 """Exact TF-IDF search (equations 1 and 2 of Nio et al.) that reads only part of the index.
 
 The index lists, for each word, the queries that hold it and its weight in their unit vectors. A search adds
-up the lists of the text's rarer words. The commoner words, whose lists are long, can add no more to a cosine
-than the length of their part of the text's vector. Only queries that could still win are scored in full.
+up the lists of the text's rarer words. The commoner words have long lists, but by Cauchy-Schwarz they add at
+most the length of their part of the text's vector times the length of their part of the query's. Only the
+queries that could still win are then scored in full.
 """
 
+import math
 from collections import Counter
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dialogkit.arrays import ArrayWriter, Flags, RaggedWriter, load_array, save_array
+from dialogkit.arrays import (
+    ArrayWriter,
+    Flags,
+    Floats,
+    Integers,
+    RaggedWriter,
+    load_array,
+    run_starts,
+    save_array,
+)
 from dialogkit.corpus.store import Corpus
 from dialogkit.progress import Progress
 from dialogkit.retrieval.index import Match
 from dialogkit.text import words
 from dialogkit.workspace import Artifact, Draft
 
-SEGMENT_PAIRS = 1 << 20  # indexed at a time, which bounds memory
+SEGMENT_PAIRS = 1 << 20  # indexed and searched at a time, which bounds memory
+# A query's tail at level N is the length of the part of its vector whose IDF is under (N + 1) * LEVEL_STEP.
+LEVELS, LEVEL_STEP = 12, 0.5
+
+# These change the speed of a search and never its result.
+SHORT_LIST = 2000  # cheaper to read than to bound
+ROUND_REST = 0.65  # a round reads until the unread part of the text's vector has shrunk by this factor
+LAST_REST = 0.9  # the length that may stay unread, as a share of the score to beat
+SPARE_LEADERS = 40
+
+ROUNDING = 1e-4  # more than float32 sums can be off by
 
 
 def build(corpus: Corpus, draft: Draft, progress: Progress) -> None:
     from dialogkit.retrieval.tfidf_weights import by_word, corpus_idf, turn_counts  # searching needs no scipy
 
     idf = corpus_idf(corpus)
+    level = np.minimum(idf // LEVEL_STEP, LEVELS).astype(int)
     save_array(draft.folder / "idf.npy", idf)
     with (
         RaggedWriter(draft.folder, "postings", np.int32) as postings,
         ArrayWriter(draft.folder / "weights.npy", np.float32) as weights,
         ArrayWriter(draft.folder / "lengths.npy", np.float64) as lengths,
+        ArrayWriter(draft.folder / "tails.npy", np.uint8) as tails,
     ):
         for start in range(0, len(corpus), SEGMENT_PAIRS):
             progress("Indexing", start, len(corpus))
-            queries = by_word(turn_counts(corpus, corpus.response[start : start + SEGMENT_PAIRS] - 1))
-            weight = queries.data * idf.repeat(np.diff(queries.indptr))
-            length = np.sqrt(np.bincount(queries.indices, weight**2, queries.shape[0]))
-            postings.append(queries.indices, queries.indptr)
-            weights.append(weight / length[queries.indices])
+            counts = by_word(turn_counts(corpus, corpus.response[start : start + SEGMENT_PAIRS] - 1))
+            squares = counts.power(2)
+            square = np.zeros(counts.shape[0])
+            parts = []
+            for members in level == np.arange(LEVELS + 1)[:, None]:
+                square += squares[:, members] @ idf[members] ** 2
+                parts.append(np.sqrt(square, dtype=np.float32))
+            length = np.sqrt(square, out=np.ones_like(square), where=square > 0)
+            scale = (1 / length).astype(np.float32)
+
+            postings.append(counts.indices, counts.indptr)
+            weights.append(
+                counts.data * idf.astype(np.float32).repeat(np.diff(counts.indptr)) * scale[counts.indices]
+            )
             lengths.append(length)
+            for part in parts[:LEVELS]:
+                tails.append(np.minimum(np.ceil(255 * part * scale), 255))
     draft.settings = {"segment_pairs": SEGMENT_PAIRS}
+
+
+class _Segment(NamedTuple):
+    first_pair: int
+    offsets: Integers  # where each word's list starts in the next two
+    postings: Integers  # counted from the segment's first pair
+    weights: Floats
+    tails: NDArray[np.uint8]  # levels by pairs, in 255ths, rounded up
 
 
 class TfidfIndex:
     def __init__(self, corpus: Corpus, artifact: Artifact) -> None:
-        self._corpus = corpus
-        self._word_id = corpus.word_id
-        self._segment_pairs: int = artifact.settings["segment_pairs"]
-        self._idf, self._postings, self._offsets, self._weights, self._lengths = (
+        self.corpus = corpus
+        self.word_id = corpus.word_id
+        self.idf, self.lengths, offsets, postings, weights, tails = (
             load_array(artifact.folder / f"{name}.npy")
-            for name in ("idf", "postings", "postings-offsets", "weights", "lengths")
+            for name in ("idf", "lengths", "postings-offsets", "postings", "weights", "tails")
         )
+        size = artifact.settings["segment_pairs"]
+        self.segments = [
+            _Segment(
+                start,
+                offsets[number * len(self.idf) :],
+                postings,
+                weights,
+                tails[start * LEVELS : (start + size) * LEVELS].reshape(LEVELS, -1),
+            )
+            for number, start in enumerate(range(0, len(corpus), size))
+        ]
 
     def search(self, text: str, limit: int = 1, allowed: Flags | None = None) -> list[Match]:
-        counts = Counter(self._word_id[word] for word in words(text) if word in self._word_id)
-        terms = np.array([term for term in counts if self._idf[term]], int)
-        if not len(terms):
+        counts = Counter(term for word in words(text) if (term := self.word_id.get(word)) is not None)
+        terms = [(idf, term, idf * count) for term, count in counts.items() if (idf := self.idf.item(term))]
+        if not terms or limit < 1:
             return []
-        vector = self._idf[terms] * [counts[term] for term in terms]
-        vector /= np.sqrt(vector @ vector)
-        totals = np.zeros(len(self._corpus))
-        for segment, start in enumerate(range(0, len(totals), self._segment_pairs)):
-            for term, weight in zip(terms + segment * len(self._idf), vector, strict=True):
-                part = slice(self._offsets[term], self._offsets[term + 1])
-                totals[start + self._postings[part]] += weight * self._weights[part]
-        if allowed is not None:
-            totals *= allowed
-        found = np.flatnonzero(totals)
-        best = found[np.argsort(-totals[found].round(6), kind="stable")[:limit]]
-        return [Match(int(pair), min(float(totals[pair]), 1.0)) for pair in best]
+        search = _Search(self, sorted(terms, reverse=True), limit, allowed)
+        for segment in self.segments:
+            search.scan(segment)
+        return list(map(Match, search.pairs.tolist(), search.scores.tolist()))
 
 
 load = TfidfIndex
+
+
+class _Search:
+    """One text's best pairs so far. Its terms come rarest first, each as (IDF, word id, TF-IDF)."""
+
+    def __init__(
+        self, index: TfidfIndex, terms: list[tuple[float, int, float]], limit: int, allowed: Flags | None
+    ) -> None:
+        self.pairs, self.scores = np.zeros(0, np.intp), np.zeros(0)
+        self._bar = 0.0  # the score to beat, once there are `limit` pairs
+        self._index, self._limit, self._allowed = index, limit, allowed
+        self._idf, self._terms, tfidf = zip(*terms, strict=True)
+        length = math.hypot(*tfidf)
+        self._vector = [value / length for value in tfidf]
+        # The length of the vector from each term on.
+        self._rest = list(accumulate(reversed(self._vector), math.hypot, initial=0.0))[::-1]
+        self._gain = np.zeros(len(index.idf))  # what one use of a word adds to a query's dot product
+        for term, idf, weight in zip(self._terms, self._idf, self._vector, strict=True):
+            self._gain[term] = idf * weight
+
+    def scan(self, segment: _Segment) -> None:
+        lists = [slice(segment.offsets.item(term), segment.offsets.item(term + 1)) for term in self._terms]
+        totals = np.zeros(segment.tails.shape[1], np.float32)
+        met, read = np.zeros(0, np.intp), 0
+
+        def read_until(rest: float) -> None:
+            nonlocal met, read
+            first = read
+            while read < len(lists) and (
+                self._rest[read] >= rest or lists[read].stop - lists[read].start < SHORT_LIST
+            ):
+                read += 1
+            if read > first:
+                pairs, gains = self._gather(segment, lists[first:read], self._vector[first:read])
+                np.add.at(totals, pairs, gains)
+                met = np.concatenate([met, pairs]) if first else pairs
+
+        def score(pairs: Integers) -> None:
+            if len(pairs):
+                totals[pairs] = -np.inf  # so that none is scored twice
+                self._score(pairs + segment.first_pair)
+
+        # Scoring the leaders raises the bar, and so spares the longest lists.
+        while self._rest[read] * ROUND_REST > self._bar:
+            read_until(self._rest[read] * ROUND_REST)
+            partial = totals.take(met)
+            leaders = self._limit * read + SPARE_LEADERS  # a pair is met once for each list at most
+            least = np.partition(partial, -leaders)[-leaders] if len(met) > leaders else 0
+            score(met.compress(partial >= max(least, 0)))
+
+        read_until(LAST_REST * self._bar)
+        bar, rest = self._bar - ROUNDING, self._rest[read]
+        # A query with a large partial sum has little length left for the unread words.
+        least = bar * (1 - rest**2) - rest * math.sqrt(abs(1 - rest**2) * (1 - bar**2))
+        hopeful = met.compress(totals.take(met) >= least)
+        if rest and (level := int(self._idf[read] // LEVEL_STEP)) < LEVELS:
+            tail = segment.tails[level].take(hopeful)
+            hopeful = hopeful.compress(totals.take(hopeful) + tail * np.float32(rest / 255) >= bar)
+        score(hopeful)
+
+    def _gather(self, segment: _Segment, lists: list[slice], vector: list[float]) -> tuple[Integers, Floats]:
+        pairs = np.concatenate([segment.postings[part] for part in lists], dtype=np.intp)
+        gains = np.concatenate(
+            [segment.weights[part] * weight for part, weight in zip(lists, vector, strict=True)]
+        )
+        if self._allowed is None:
+            return pairs, gains
+        kept = self._allowed[segment.first_pair :].take(pairs).nonzero()[0]
+        return pairs[kept], gains[kept]
+
+    def _score(self, pairs: Integers) -> None:
+        corpus = self._index.corpus
+        pairs.sort()
+        pairs = pairs[run_starts(pairs)]
+        ids, sizes = corpus.words_of(corpus.response[pairs] - 1)
+        scores = np.add.reduceat(self._gain.take(ids), sizes.cumsum() - sizes) / self._index.lengths[pairs]
+        # Rounded, so that equal cosines tie whatever the order of their sums.
+        pairs, scores = np.concatenate([self.pairs, pairs]), np.concatenate([self.scores, scores.round(10)])
+        best = np.lexsort((pairs, -scores))[: self._limit]
+        self.pairs, self.scores = pairs[best], scores[best]
+        if len(best) == self._limit:
+            self._bar = self.scores.item(-1)

@@ -47,6 +47,14 @@ def dialogkit(*arguments: object, stdin: str = "") -> Cost:
     return measure(sys.executable, "-m", "dialogkit", *arguments, stdin=stdin)
 
 
+def scripts_workspace() -> Path:
+    """All the real scripts, with unfiltered pairs. It is kept between runs, in the ignored `build/`."""
+    workspace = Path(__file__).parents[2] / "build" / "benchmark-workspace"
+    dialogkit("scrape", real_data() / "scripts", "-w", workspace)
+    dialogkit("build-pairs", "--min-similarity", 0, "-w", workspace)
+    return workspace
+
+
 def seconds_each(function: Callable[..., object], items: Iterable[object]) -> list[float]:
     """The time of each call, in this process."""
     times = []
