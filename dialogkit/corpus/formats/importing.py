@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dialogkit.corpus.formats.columns import Columns
 from dialogkit.corpus.formats.conversations import WINDOW, Conversation, Turn
@@ -147,7 +148,7 @@ class _ScriptWriter:
             "script": _repeat(names, [len(script.turns) for _, script in in_order]),
             "scene": _repeat(pa.array(scene, pa.int32()), length),
             "speaker": speaker,
-            "text": text,
+            "text": pc.replace_substring(pa.array(text, pa.string()), "\N{NO-BREAK SPACE}", " "),
             "line": line,
             "role": role,
             "split": _repeat(pa.array(split, pa.string()), length),

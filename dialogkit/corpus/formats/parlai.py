@@ -1,5 +1,6 @@
 """ParlAI's two text formats: `1 QUERY<tab>RESPONSE<tab><tab>C1|C2`, and `text:QUERY<tab>labels:RESPONSE`."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,11 +20,13 @@ from dialogkit.corpus.formats.conversations import (
 )
 from dialogkit.corpus.formats.lines import BadLineError, read_lines
 
+log = logging.getLogger(__name__)
+
 SILENCE = "__SILENCE__"  # the query of a response that opens its dialogue
 OWN_PERSONA = "your persona:"
 PARTNER_PERSONA = "partner's persona:"
 
-_NUMBERED = re.compile(r" *(\d{1,9})(?: |(?=\t)|$)")
+_NUMBERED = re.compile(r" *(\d{1,9})(?:[ \xa0]|(?=\t)|$)")
 _TURN_KEYS = ("speaker", "line", "part")
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
 
@@ -60,7 +63,9 @@ def read_dialogues(path: Path) -> Iterator[Dialogue]:
 
 def read_parlai(path: Path) -> Iterator[Conversation]:
     """Labels are the given answers. Personas and candidates are not turns, and stay behind."""
+    has_knowledge = False
     for examples in _episodes(path):
+        has_knowledge = has_knowledge or bool(examples[0].knowledge)
         turns, answers = [], []
         for example in examples:
             for side, text, speaker in ("text", example.query, USER), ("label", example.response, BOT):
@@ -71,6 +76,8 @@ def read_parlai(path: Path) -> Iterator[Conversation]:
         exported = "label_part" in examples[0].fields
         if turns:
             yield restore_scene(turns if exported else assistant_answers(turns, answers), examples[0].fields)
+    if has_knowledge:
+        log.info("Personas are not imported. To train on them, run: dialogkit train fire --train %s", path)
 
 
 def is_parlai(line: str) -> bool:
