@@ -5,9 +5,10 @@ fills a new subfolder and then replaces the manifest, so that one rename publish
 """
 
 import json
+import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ from dialogkit.errors import DialogkitError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+
+logger = logging.getLogger(__name__)
 
 Location = str | os.PathLike[str] | None
 
@@ -72,6 +75,15 @@ class Workspace(os.PathLike[str]):
         """The finished artifacts inside a folder, such as the models in `models/fire`."""
         return sorted(path.parent.name for path in (self.root / parent).glob(f"*/{MANIFEST}"))
 
+    def fingerprints(self, *parents: str) -> dict[str, str]:
+        """Those of all the artifacts in or under some folders."""
+        manifests = (path for parent in parents for path in (self.root / parent).rglob(MANIFEST))
+        folders = (path.parent.relative_to(self.root).as_posix() for path in manifests)
+        return {
+            folder: self.open(Kind(folder, "the step that made it"), verify=False).fingerprint
+            for folder in folders
+        }
+
     def open(self, kind: Kind, *, verify: bool = True) -> Artifact:
         """Read a manifest. Leave `verify` on wherever the files will be read too."""
         home = self.root / kind.folder
@@ -104,6 +116,22 @@ class Workspace(os.PathLike[str]):
 
     def is_fresh(self, kind: Kind, inputs: Mapping[str, str]) -> bool:
         return self.has(kind) and self.open(kind, verify=False).inputs == inputs
+
+    def open_fresh(self, kind: Kind, inputs: dict[str, str], fill: Callable[[Draft], None]) -> Artifact:
+        """Open an artifact that follows from its inputs alone, first writing it if it is missing or stale."""
+        if self.is_fresh(kind, inputs) and (artifact := self.open(kind)).inputs == inputs:
+            return artifact
+        with self.lock(kind, wait=True):
+            if not self.is_fresh(kind, inputs):  # else another command wrote it while this one waited
+                logger.info(
+                    "Building %s, as %s.",
+                    kind.folder,
+                    "it is out of date" if self.has(kind) else "there is none yet",
+                )
+                with self.write(kind) as draft:
+                    draft.inputs = inputs
+                    fill(draft)
+            return self.open(kind)
 
     @contextmanager
     def lock(self, kind: Kind, *, wait: bool = False) -> Iterator[None]:

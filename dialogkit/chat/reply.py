@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+SELECTORS = ("fire", "tfidf", "dense", "rae", "cascade")
+DEFAULT_FALLBACK = "I don't know."
+
 
 @dataclass(frozen=True)
 class Character:

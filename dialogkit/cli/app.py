@@ -7,11 +7,16 @@ import typer
 
 from dialogkit.cli.build_index import build_index
 from dialogkit.cli.build_pairs import build_pairs
+from dialogkit.cli.chat import chat
 from dialogkit.cli.common import note
+from dialogkit.cli.demo import demo
+from dialogkit.cli.evaluate import evaluate
+from dialogkit.cli.explain import explain
 from dialogkit.cli.export import export
 from dialogkit.cli.import_ import import_
 from dialogkit.cli.remove import remove
 from dialogkit.cli.scrape import scrape
+from dialogkit.cli.train_fire import train_fire
 from dialogkit.cli.train_rae import train_rae
 from dialogkit.cli.train_vectors import train_vectors
 from dialogkit.errors import DialogkitError
@@ -26,12 +31,17 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Train a model.", no_args_is_help=True)
 
+app.command()(demo)
 app.command()(scrape)
 app.command("import")(import_)
 app.command()(remove)
 app.command()(build_pairs)
 app.command()(build_index)
 app.add_typer(train, name="train")
+train.command("fire")(train_fire)
+app.command()(evaluate)
+app.command()(chat)
+app.command()(explain)
 app.command()(export)
 train.command("rae")(train_rae)
 train.command("vectors")(train_vectors)

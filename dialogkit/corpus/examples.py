@@ -14,7 +14,7 @@ from dialogkit.corpus.personas import Personas
 from dialogkit.corpus.store import Corpus
 from dialogkit.errors import DialogkitError
 from dialogkit.records import SPLITS, Split
-from dialogkit.workspace import checksum
+from dialogkit.workspace import Workspace, checksum
 
 CANDIDATES = 20
 _MOST_PERSONA_ENTRIES = 10
@@ -184,6 +184,12 @@ class FileDialogues(Dialogues):
             )
             for place in range(first, min(len(dialogue.turns), first + _MOST_LESSON_EXAMPLES))
         ]
+
+
+def dataset_file(workspace: Workspace, dataset: str, split: Split) -> Path:
+    from dialogkit.corpus.formats.datasets import dataset_kind
+
+    return workspace.open(dataset_kind(dataset)).folder / f"{split}.txt"
 
 
 def with_candidates(examples: Sequence[Example], count: int | None = None, seed: int = 0) -> list[Example]:

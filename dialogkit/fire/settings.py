@@ -117,8 +117,7 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def resolve_settings(chosen: Mapping[str, Any], kind: str) -> Settings:
-    """The preset's settings for this kind of data, with the user's on top."""
+def check_settings(chosen: Mapping[str, Any]) -> None:
     types = {field.name: field.type for field in fields(Settings)}
     for name, value in chosen.items():
         if name not in types:
@@ -131,6 +130,11 @@ def resolve_settings(chosen: Mapping[str, Any], kind: str) -> Settings:
         low, high = _RANGES.get(name, (0, 2**32))
         if not isinstance(value, str) and not low <= value <= high:
             raise DialogkitError(f"The setting {name} is {value}. Give a value from {low} to {high}.")
+
+
+def resolve_settings(chosen: Mapping[str, Any], kind: str) -> Settings:
+    """The preset's settings for this kind of data, with the user's on top."""
+    check_settings(chosen)
     preset = chosen.get("preset", "default")
     if preset not in _PRESETS:
         raise DialogkitError(f"There is no preset {preset!r}. Give one of: {', '.join(_PRESETS)}")

@@ -8,6 +8,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from dialogkit.corpus.examples import Dialogues
+from dialogkit.devices import pick_device
 from dialogkit.encoder import Encoder
 from dialogkit.fire.default_preset import DefaultModel
 from dialogkit.fire.model import Model
@@ -49,6 +50,13 @@ def load_model(artifact: Artifact) -> Model:
     else:
         model = PaperModel(settings, WordVectors.load(artifact.folder))
     model.load_state_dict(model.state_dict() | load_file(artifact.folder / _WEIGHTS))
+    return model
+
+
+def load_for_scoring(artifact: Artifact, device: str | None) -> Model:
+    model = load_model(artifact).to(pick_device(device)).eval()
+    if isinstance(model, DefaultModel):
+        model.encoder.frozen()
     return model
 
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dialogkit.corpus.examples import CorpusDialogues, Dialogues, FileDialogues, with_candidates
+from dialogkit.corpus.examples import CorpusDialogues, Dialogues, FileDialogues, dataset_file, with_candidates
 from dialogkit.corpus.store import Corpus
 from dialogkit.devices import pick_device
 from dialogkit.errors import DialogkitError
 from dialogkit.fire.artifacts import DEFAULT_NAME, checkpoint_kind, model_kind
+from dialogkit.fire.default_preset import DefaultModel
+from dialogkit.fire.line_index import LineIndex
 from dialogkit.fire.processes import joined_processes
 from dialogkit.fire.run import Run
 from dialogkit.fire.settings import Settings, resolve_settings, without_folders
@@ -42,16 +44,22 @@ def train_fire(
     *,
     train: str | Path | None = None,
     valid: str | Path | None = None,
+    dataset: str | None = None,
     name: str = DEFAULT_NAME,
     resume: bool = False,
     device: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> TrainingReport:
-    """Train on the workspace's pairs, or on a ParlAI file. `settings` are the fields of `Settings`."""
+    """Train on the workspace's pairs, a ParlAI file or an imported `dataset`. `settings` are the fields of `Settings`."""
     started = time.monotonic()
     workspace = Workspace(workspace)
     kind, checkpoint = model_kind(name), checkpoint_kind(name)
+    if dataset:
+        train, valid = (
+            train or dataset_file(workspace, dataset, "train"),
+            valid or dataset_file(workspace, dataset, "valid"),
+        )
     training, validation = _read_data(workspace, train, valid)
     inputs = {"train": training.fingerprint, "valid": validation.fingerprint}
     resolved = resolve_settings(settings, training.kind)
@@ -98,6 +106,9 @@ def train_fire(
                     "curve": run.curve,
                 }
             workspace.remove(checkpoint)
+    if processes.leads and train is None and isinstance(run.model, DefaultModel):
+        run.model.encoder.frozen()
+        LineIndex(Corpus(workspace), name, workspace.open(kind, verify=False), run.model, progress)
     best = run.best_point if processes.leads else {}
     return TrainingReport(name, workspace.root / kind.folder, run.step, run.seconds / 60, best)
 

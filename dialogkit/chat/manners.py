@@ -1,0 +1,52 @@
+"""Which lines make poor replies however well they match: echoes, repeats, and lines tied to their own scene."""
+
+import re
+from collections.abc import Container, Sequence
+
+from dialogkit.text import words
+
+_REMEMBERED_TURNS = 400
+_SAME_LINE_OVERLAP = 0.75
+_COMFORTABLE_WORDS = 22
+
+_NAME = r"(?!I\b|God\b|OK\b|Okay\b|TV\b)[A-Z][a-z]+"
+_CAPITALISED = re.compile(rf"\b{_NAME}")
+_MID_SENTENCE_NAME = re.compile(rf"(?<=[a-z,] ){_NAME}")
+_ADDRESSED = re.compile(
+    rf"(?:, |\b(?:[Hh]i|[Hh]ey|[Hh]ello|[Bb]ye|[Tt]hanks) |\b(?:Mr|Mrs|Ms|Dr)\. )({_NAME})(?=[,.!?]|$)"
+)
+_CUT_OFF = re.compile(r"^\s*(?:\.\.|…|[-–—,])|(?:\.\.|…|[-–—,:])[\s\"']*$")
+_THIRD_PERSON = frozenset(["he", "he's", "him", "his", "she", "she's", "her", "he'll", "she'll"])
+
+
+class Manners:
+    """Judges replies to one conversation."""
+
+    def __init__(self, history: Sequence[str], knowledge: Sequence[str] = ()) -> None:
+        self._said = [frozenset(words(turn)) for turn in history[-_REMEMBERED_TURNS:]]
+        self._mentioned = frozenset(words(" ".join(knowledge))).union(*self._said[-4:])
+
+    def weight(self, reply: str, query: str, cast: Container[str]) -> float:
+        """From 0 (never say it) to 1. `cast` has the lower-case names of the other characters of its script."""
+        spoken = words(reply)
+        distinct = frozenset(spoken)
+        if not distinct or any(
+            len(distinct & said) >= _SAME_LINE_OVERLAP * len(distinct | said) for said in self._said
+        ):
+            return 0.0
+
+        def strangers(pattern: re.Pattern[str]) -> list[str]:
+            return [name for name in map(str.lower, pattern.findall(reply)) if name not in self._mentioned]
+
+        weight = min(1.0, _COMFORTABLE_WORDS / len(spoken)) ** 0.4
+        if distinct <= self._said[-1]:  # a part of the user's line, said back
+            weight *= 0.5
+        if strangers(_ADDRESSED) or any(name in cast for name in strangers(_CAPITALISED)):
+            weight *= 0.6
+        elif strangers(_MID_SENTENCE_NAME):
+            weight *= 0.92
+        if _CUT_OFF.search(reply) or (reply[0].islower() and query[:1].isupper()):
+            weight *= 0.7
+        if distinct & _THIRD_PERSON and not self._mentioned & _THIRD_PERSON:
+            weight *= 0.85
+        return float(weight)

@@ -1,0 +1,203 @@
+"""`evaluate`: how often each selector picks the true response from among candidates."""
+
+import json
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
+
+import numpy as np
+
+from dialogkit.arrays import Floats
+from dialogkit.corpus.examples import (
+    CANDIDATES,
+    CorpusDialogues,
+    Dialogues,
+    Example,
+    FileDialogues,
+    dataset_file,
+    with_candidates,
+)
+from dialogkit.corpus.store import Corpus
+from dialogkit.errors import DialogkitError
+from dialogkit.evaluation import selectors
+from dialogkit.fire.artifacts import choose_model, model_kind
+from dialogkit.metrics import confidence_intervals, rank_of, summarize
+from dialogkit.progress import Progress, silent
+from dialogkit.records import Split
+from dialogkit.workspace import Location, Workspace, replacing
+
+DEFAULT_LIMIT = 10_000
+_MOST_SCORES = 200_000_000
+_RANKING_DEPTH = 100
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    selector: str
+    examples: int
+    candidates: int  # the most that any example had
+    metrics: dict[str, float]  # recall@1, recall@2, recall@5 and mrr
+    intervals: dict[str, tuple[float, float]]  # 95%, for each metric
+    details: dict[str, Any] = field(default_factory=dict)  # FIRE's first stage alone, and what its gate kept
+
+    def as_dict(self) -> dict[str, Any]:
+        counts = {"selector": self.selector, "examples": self.examples, "candidates": self.candidates}
+        return counts | self.metrics | {"intervals": self.intervals} | self.details
+
+
+def evaluate(
+    names: str | Sequence[str],
+    workspace: Location = None,
+    *,
+    test: str | Path | None = None,
+    train: str | Path | None = None,
+    dataset: str | None = None,
+    split: Split = "test",
+    candidates: int | Literal["all"] | None = None,
+    limit: int = DEFAULT_LIMIT,
+    seed: int = 0,
+    rankings: str | Path | None = None,
+    plot: str | Path | None = None,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> list[Evaluation]:
+    """Compare "tfidf", "dense", "rae", "fire" and "fire:NAME" on the same examples and candidates.
+
+    The examples are a split of the workspace's pairs or of an imported `dataset`, or those of the ParlAI file `test`, in which case
+    TF-IDF takes its weights from the file `train`.
+    """
+    workspace = Workspace(workspace)
+    names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    models = {
+        name: choose_model(workspace, name.partition(":")[2] or None) for name in names if _is_fire(name)
+    }
+    if plot and not models:
+        raise DialogkitError(
+            "--plot draws a FIRE model's training curve and sweeps. Add fire to the selectors."
+        )
+    if dataset:
+        test, train = (
+            test or dataset_file(workspace, dataset, split),
+            train or dataset_file(workspace, dataset, "train"),
+        )
+    corpus = None if test else Corpus(workspace)
+    dialogues = CorpusDialogues(corpus, split) if corpus else FileDialogues.read(Path(test or ""))
+    examples = _examples(dialogues, candidates, limit, seed)
+
+    results, scores = [], {}
+    for name in names:
+        details: dict[str, Any] = {}
+        if name in models:
+            scores[name], details = _score_with_fire(workspace, models[name], examples, device, progress)
+        else:
+            scores[name] = _scorer(name, workspace, corpus, train, dialogues)(examples, progress)
+        ranks = _ranks(examples, scores[name])
+        intervals = confidence_intervals(ranks, [example.dialogue for example in examples])
+        most = max(len(example.candidates) for example in examples)
+        results.append(Evaluation(name, len(examples), most, summarize(ranks), intervals, details))
+    if rankings:
+        _write_rankings(Path(rankings), examples, scores)
+    if plot:
+        from dialogkit.evaluation.fire_plots import plot_training_and_sweeps
+
+        plot_training_and_sweeps(Path(plot), workspace, list(models.values()), examples, device, progress)
+    return results
+
+
+def _is_fire(name: str) -> bool:
+    if name not in ("tfidf", "dense", "rae") and name.partition(":")[0] != "fire":
+        raise DialogkitError(f"There is no selector {name!r}. Give tfidf, dense, rae, fire or fire:NAME.")
+    return name.startswith("fire")
+
+
+def _examples(
+    dialogues: Dialogues, candidates: int | Literal["all"] | None, limit: int, seed: int
+) -> list[Example]:
+    examples = dialogues.sample(limit)
+    if len({text for example in examples for text in example.candidates}) < 2:
+        raise DialogkitError(
+            f"There are too few responses in {dialogues.name} to choose among. Add more, or give --test FILE."
+        )
+    if len(examples) < dialogues.example_count:
+        logger.info(
+            "Scoring %s of %s examples. --limit changes that.",
+            f"{len(examples):,}",
+            f"{dialogues.example_count:,}",
+        )
+    count = len(examples) if candidates == "all" else candidates
+    if len(examples) * min(count or CANDIDATES, len(examples)) > _MOST_SCORES:
+        raise DialogkitError(
+            f"That is over the limit of {_MOST_SCORES:,} scores. Lower --limit or --candidates."
+        )
+    examples = with_candidates(examples, count, seed)
+    most = max(len(example.candidates) for example in examples)
+    if candidates != "all" and most < (count or CANDIDATES):
+        logger.warning("There are only %d candidates to choose among, so these figures run high.", most)
+    return examples
+
+
+def _scorer(
+    name: str, workspace: Workspace, corpus: Corpus | None, train: str | Path | None, tested: Dialogues
+) -> selectors.Scorer:
+    if name == "dense":
+        return selectors.dense_scorer(selectors.workspace_encoder(workspace))
+    if name == "rae":
+        return selectors.rae_scorer(workspace)
+    from dialogkit.retrieval.tfidf_weights import TfidfWeights
+
+    if corpus and not train:
+        return selectors.tfidf_scorer(TfidfWeights.of_corpus(corpus, "train"))
+    if not train:
+        logger.info(
+            "TF-IDF takes its weights from the test file's own turns. --train FILE takes them from another."
+        )
+    source = FileDialogues.read(Path(train)) if train else tested
+    turns = [
+        turn
+        for example in source.sample(source.example_count)
+        for turn in (example.context[-1], example.response)
+    ]
+    return selectors.tfidf_scorer(TfidfWeights.fit(turns))
+
+
+def _score_with_fire(
+    workspace: Workspace, name: str, examples: list[Example], device: str | None, progress: Progress
+) -> tuple[list[Floats], dict[str, Any]]:
+    from dialogkit.fire.scoring import score_examples
+    from dialogkit.fire.storage import load_for_scoring
+
+    scores = score_examples(load_for_scoring(workspace.open(model_kind(name)), device), examples, progress)
+    details: dict[str, Any] = {"model": name}
+    if first_stage := [score.first_stage for score in scores if score.first_stage is not None]:
+        details["first_stage"] = summarize(_ranks(examples, first_stage))
+    if kept := [score.entries_kept for score in scores if not math.isnan(score.entries_kept)]:
+        details["entries_kept"] = fmean(kept)
+    return [score.full for score in scores], details
+
+
+def _ranks(examples: Sequence[Example], scores: Sequence[Floats]) -> list[int]:
+    return [rank_of(example.answer, row) for example, row in zip(examples, scores, strict=True)]
+
+
+def _write_rankings(path: Path, examples: list[Example], scores: dict[str, list[Floats]]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        for selector, rows in scores.items():
+            for number, (example, row) in enumerate(zip(examples, rows, strict=True)):
+                order = np.lexsort((np.arange(len(row)) == example.answer, -row))[:_RANKING_DEPTH]
+                record = {
+                    "selector": selector,
+                    "example": number,
+                    "context": list(example.context),
+                    "response": example.response,
+                    "rank": rank_of(example.answer, row),
+                    "ranking": [
+                        {"text": example.candidates[place], "score": float(row[place])} for place in order
+                    ],
+                }
+                file.write(json.dumps(record) + "\n")
