@@ -2,11 +2,14 @@ from .chat.bot import Bot as Bot
 from .chat.reply import Character as Character
 from .chat.reply import Ranked as Ranked
 from .chat.reply import Reply as Reply
+from .chat.server.app import create_app as create_app
+from .chat.server.app import serve as serve
 from .corpus.blocklist import Blocklist as Blocklist
 from .corpus.formats.datasets import import_dataset as import_dataset
 from .corpus.formats.exporting import export as export
 from .corpus.formats.importing import import_corpus as import_corpus
 from .corpus.pairs import build_pairs as build_pairs
+from .corpus.stats import corpus_stats as corpus_stats
 from .corpus.store import Corpus as Corpus
 from .demo import build_demo as build_demo
 from .errors import DialogkitError as DialogkitError

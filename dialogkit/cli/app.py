@@ -16,6 +16,8 @@ from dialogkit.cli.export import export
 from dialogkit.cli.import_ import import_
 from dialogkit.cli.remove import remove
 from dialogkit.cli.scrape import scrape
+from dialogkit.cli.serve import serve
+from dialogkit.cli.stats import stats
 from dialogkit.cli.train_fire import train_fire
 from dialogkit.cli.train_rae import train_rae
 from dialogkit.cli.train_vectors import train_vectors
@@ -41,7 +43,9 @@ app.add_typer(train, name="train")
 train.command("fire")(train_fire)
 app.command()(evaluate)
 app.command()(chat)
+app.command()(serve)
 app.command()(explain)
+app.command()(stats)
 app.command()(export)
 train.command("rae")(train_rae)
 train.command("vectors")(train_vectors)

@@ -38,7 +38,7 @@ def build_pairs(
         return
 
     found = counts["candidate_pairs"]
-    kept = found - counts["filtered_pairs"]
+    kept = found - counts["dropped_pairs"]
     say(f"Found {found:,} pairs in {counts['turns']:,} turns.")
     say(f"The filter kept {kept:,} ({kept / found:.0%}), at minimum similarity {report.min_similarity:g}.")
     for name, some in examples.items():

@@ -16,6 +16,8 @@ MIN_TENTHS = 5  # drafts share lines all the way through; a flashback or a quota
 def find_originals(lines: Hashes, script: Integers, scripts: int) -> Integers:
     """For each script, the first script of the same film. Takes each telling line and its script."""
     sizes = np.bincount(script, minlength=scripts)
+    starts = np.zeros(scripts, int)
+    starts[script[run_starts(script)]] = np.flatnonzero(run_starts(script))
     first_rows, later_rows = _repeats(lines, script)
     couples, couple, shared = np.unique(
         script[first_rows].astype(np.int64) * scripts + script[later_rows],
@@ -26,7 +28,7 @@ def find_originals(lines: Hashes, script: Integers, scripts: int) -> Integers:
     shorter, longer = np.sort([sizes[first], sizes[later]], axis=0)
 
     def tenths_touched(rows: Integers) -> Integers:
-        tenth = 10 * (rows - np.searchsorted(script, script[rows])) // sizes[script[rows]]
+        tenth = 10 * (rows - starts[script[rows]]) // sizes[script[rows]]
         return np.bincount(np.unique(10 * couple + tenth) // 10)
 
     throughout = np.minimum(tenths_touched(first_rows), tenths_touched(later_rows)) >= MIN_TENTHS

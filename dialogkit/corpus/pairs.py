@@ -1,29 +1,17 @@
 """`build-pairs`: from the stored turns to the pairs artifact."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dialogkit.arrays import (
-    ArrayWriter,
-    Flags,
-    Integers,
-    RaggedWriter,
-    TextColumn,
-    load_array,
-    save_array,
-    save_texts,
-)
-from dialogkit.corpus.duplicates import TELLING_WORDS, find_originals, repeated_pairs
-from dialogkit.corpus.splits import MIN_SCRIPTS, split_scenes, split_scripts
-from dialogkit.corpus.tokens import scramble
-from dialogkit.corpus.triturns import NO_SPLIT, Scenes, find_pairs, whole_scenes
+from dialogkit.arrays import Flags, Floats, Integers, TextColumn, load_array, save_array
+from dialogkit.corpus.duplicates import find_originals, repeated_pairs
+from dialogkit.corpus.gathering import Gatherer
+from dialogkit.corpus.splits import MIN_FILMS, split_scenes, split_scripts
+from dialogkit.corpus.triturns import NO_SPLIT, find_pairs, whole_scenes
 from dialogkit.errors import DialogkitError
 from dialogkit.parallel import parallel_map
 from dialogkit.progress import Progress, silent
@@ -34,8 +22,6 @@ from dialogkit.workspace import PAIRS, TURNS, Location, Workspace
 DEFAULT_MIN_SIMILARITY = 0.0
 HISTOGRAM_BINS = 20
 EXAMPLES = 3
-
-Columns = dict[str, NDArray[Any]]
 
 
 class Example(NamedTuple):
@@ -60,173 +46,128 @@ def build_pairs(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> PairsReport:
-    """Turn every tri-turn into two pairs, and keep those whose WordNet similarity is at least the minimum."""
-    threshold = DEFAULT_MIN_SIMILARITY if min_similarity is None else min_similarity
+    """Make two pairs of every tri-turn, and keep those whose WordNet similarity is at least the minimum."""
+    threshold = DEFAULT_MIN_SIMILARITY if min_similarity is None else float(min_similarity)
     if not 0 <= threshold <= 1:
         raise DialogkitError(f"The minimum similarity is {threshold}. Give a number from 0 to 1.")
     workspace = Workspace(workspace)
     turns = Turns(workspace)
-    names = list(turns.scripts)
     with workspace.write(PAIRS) as draft:
-        folder = draft.folder
-        with _TurnWriter(folder, turns) as writer:
+        with Gatherer(draft.folder, turns.scripts) as gathered:
             for scenes in parallel_map(find_pairs, whole_scenes(turns.batches()), scheduler):
-                writer.add(scenes)
-                progress("Finding pairs", writer.counts["turns"], turns.artifact.counts["turns"])
-            writer.save_names()
-        if not writer.counts["candidate_pairs"]:
+                gathered.add(scenes)
+                progress("Finding pairs", gathered.counts["turns"], turns.artifact.counts["turns"])
+            gathered.save_names()
+        if not gathered.counts["candidate_pairs"]:
             raise DialogkitError(
-                f"The {writer.counts['turns']:,} turns in {workspace.root} hold no exchange in which one "
+                f"The {gathered.counts['turns']:,} turns in {workspace.root} hold no exchange in which one "
                 f"person speaks, another answers and the first goes on. Add scripts with: {TURNS.command}"
             )
-        originals = find_originals(writer.take("line"), writer.take("line_script"), len(names))
-        pairs = {name: writer.take(name) for name in _PAIR_COLUMNS}
-        script = load_array(folder / "script.npy")[pairs["response"]]
-
-        passed = pairs["given"] | (pairs["similarity"] >= threshold)
+        pairs = _Candidates(draft.folder, gathered)
+        passed = pairs.given | (pairs.similarity >= np.float32(threshold))
         if not passed.any():
             raise DialogkitError(
-                f"None of the {len(passed):,} pairs has a similarity of {threshold} or more. "
+                f"None of the {len(passed):,} pairs has a similarity of {threshold:g} or more. "
                 f"Run: {PAIRS.command} --min-similarity 0"
             )
-        kept = passed.copy()
-        unsplit = np.flatnonzero(passed & (pairs["split"] == NO_SPLIT))
-        repeated = repeated_pairs(writer.take("pair_hash")[unsplit], script[unsplit], originals)
-        kept[unsplit[repeated]] = False
-        unsplit = unsplit[~repeated]
+        kept = pairs.without_repeats(passed)
+        split_by = pairs.assign_splits(kept, _earlier_splits(workspace))
+        pairs.save(kept)
 
-        sizes = np.bincount(script[unsplit], minlength=len(names))
-        by_script = len(np.unique(originals[sizes > 0])) >= MIN_SCRIPTS
-        script_split = _earlier_splits(workspace, names)
-        if by_script:
-            script_split = split_scripts(names, originals, sizes, script_split)
-            pairs["split"][unsplit] = script_split[script[unsplit]]
-        else:
-            scene = load_array(folder / "scene.npy")[pairs["response"][unsplit]]
-            pairs["split"][unsplit] = split_scenes(names, originals[script[unsplit]], scene)
-
-        save_array(folder / "script-original.npy", originals.astype(np.int32))
-        save_array(folder / "script-split.npy", script_split.astype(np.int8))
-        for name, dtype in _PAIR_COLUMNS.items():
-            save_array(folder / f"{name}.npy", pairs[name][kept].astype(dtype))
+        splits = {name: kept & (pairs.split == place) for place, name in enumerate(SPLITS)}
+        stages = {"paired": np.ones_like(kept), "filtered": passed, "stored": kept, **splits}
         draft.inputs = {"turns": turns.artifact.fingerprint}
         draft.settings = {"min_similarity": threshold}
         draft.counts = {
-            **writer.counts,
-            "duplicate_scripts": int((originals != np.arange(len(names))).sum()),
-            "filtered_pairs": int((~passed).sum()),
-            "duplicate_pairs": int(repeated.sum()),
+            **gathered.counts,
+            "duplicate_scripts": len(pairs.originals) - len(np.unique(pairs.originals)),
+            "dropped_pairs": int((~passed).sum()),
+            "duplicate_pairs": int((passed & ~kept).sum()),
             "pairs": int(kept.sum()),
-            "split_by": "script" if by_script else "scene" if len(unsplit) else "source",
-            "splits": dict(zip(SPLITS, np.bincount(pairs["split"][kept], minlength=3).tolist(), strict=True)),
-            "similarity_histogram": _histogram(pairs["similarity"]),
+            "split_by": split_by,
+            "splits": {name: int(among.sum()) for name, among in splits.items()},
+            "stages": {name: pairs.census(among) for name, among in stages.items()},
+            "similarity_histogram": _histogram(pairs.similarity),
         }
-        examples = _examples(folder, pairs, kept), _examples(folder, pairs, ~passed)
-    return PairsReport(folder.parent, threshold, draft.counts, *examples)
+        examples = pairs.examples(kept), pairs.examples(~passed)
+    return PairsReport(draft.folder.parent, threshold, draft.counts, *examples)
 
 
-_PAIR_COLUMNS = {
-    "response": np.int64,
-    "context-turns": np.int8,
-    "similarity": np.float32,
-    "split": np.int8,
-    "given": np.bool_,
-}
+class _Candidates:
+    """Every pair that was found. Methods take a flag for each, which says among which to work."""
 
-
-class _TurnWriter(ExitStack):
-    """Streams the joined turns to disk, and holds a few numbers for each pair and each telling line."""
-
-    def __init__(self, folder: Path, turns: Turns) -> None:
-        super().__init__()
-        self.counts: dict[str, int] = defaultdict(int, scripts=len(turns.scripts))
+    def __init__(self, folder: Path, gathered: Gatherer) -> None:
         self._folder = folder
-        self._script_ids = {name: number for number, name in enumerate(turns.scripts)}
-        self._collections = [script.collection for script in turns.scripts.values()]
-        self._speaker_ids: dict[tuple[str, str], int] = {}
-        self._word_ids: dict[str, int] = {}
-        self._held: dict[str, list[NDArray[Any]]] = defaultdict(list)
-        self._text = self.enter_context(RaggedWriter(folder, "text"))
-        self._words = self.enter_context(RaggedWriter(folder, "words", np.int32))
-        self._script, self._scene, self._speaker = (
-            self.enter_context(ArrayWriter(folder / f"{name}.npy", np.int32))
-            for name in ("script", "scene", "speaker")
+        self._names = TextColumn(folder, "script-name").tolist()
+        self.originals = find_originals(
+            gathered.take("line_hash"), gathered.take("line_script"), len(self._names)
         )
+        self.response, self.context_turns, self.similarity, self.split, self.given, self._hashes = map(
+            gathered.take, ("response", "context_turns", "similarity", "split", "given", "pair_hash")
+        )
+        self._script = load_array(folder / "script.npy")[self.response]
 
-    def add(self, scenes: Scenes) -> None:
-        script = _numbered(self._script_ids, scenes.script_names)[scenes.script]
-        telling = (np.diff(scenes.tokens.offsets) >= TELLING_WORDS) & (scenes.fixed_split == NO_SPLIT)
-        response = scenes.response
-        held: Columns = {
-            "response": response + self._script.length,
-            "context-turns": scenes.context_turns.astype(np.int8),
-            "similarity": scenes.similarity,
-            "split": scenes.fixed_split[response].astype(np.int8),
-            "given": scenes.given,
-            "pair_hash": scramble(scenes.hashes[response - 1]) + scenes.hashes[response],
-            "line": scenes.hashes[telling],
-            "line_script": script[telling],
+    def without_repeats(self, among: Flags) -> Flags:
+        free = among & (self.split == NO_SPLIT)
+        kept = among.copy()
+        kept[free] = ~repeated_pairs(self._hashes[free], self._script[free], self.originals)
+        return kept
+
+    def assign_splits(self, among: Flags, earlier: dict[str, int]) -> str:
+        """Give a split to the pairs whose source did not fix one, and say what was split."""
+        free = among & (self.split == NO_SPLIT)
+        script = self._script[free]
+        sizes = np.bincount(script, minlength=len(self._names))
+        script_split: Integers = np.array([earlier.get(name, NO_SPLIT) for name in self._names])
+        if not len(script):
+            split_by = "source"
+        elif len(np.unique(self.originals[sizes > 0])) >= MIN_FILMS:
+            split_by = "script"
+            script_split = split_scripts(self._names, self.originals, sizes, script_split)
+            self.split[free] = script_split[script]
+        else:
+            split_by = "scene"
+            scene = load_array(self._folder / "scene.npy")[self.response[free]]
+            self.split[free] = split_scenes(self._names, self.originals, script, scene)
+        save_array(self._folder / "script-split.npy", script_split.astype(np.int8))
+        return split_by
+
+    def save(self, among: Flags) -> None:
+        save_array(self._folder / "script-original.npy", self.originals.astype(np.int32))
+        save_array(self._folder / "response.npy", self.response[among])
+        save_array(self._folder / "context-turns.npy", self.context_turns[among])
+        save_array(self._folder / "similarity.npy", self.similarity[among])
+        save_array(self._folder / "split.npy", self.split[among])
+        save_array(self._folder / "given.npy", self.given[among])
+
+    def census(self, among: Flags) -> dict[str, int]:
+        speaker, responses = load_array(self._folder / "speaker.npy"), self.response[among]
+        used = np.zeros(len(speaker), bool)
+        used[responses] = used[responses - 1] = True
+        return {
+            "scripts": int(np.count_nonzero(np.bincount(self._script[among]))),
+            "turns": int(used.sum()),
+            "speakers": int(np.count_nonzero(np.bincount(speaker[used]))),
+            "pairs": len(responses),
         }
-        for name, values in held.items():
-            self._held[name].append(values)
 
-        self._text.append_texts(scenes.text)
-        word_ids = _numbered(self._word_ids, scenes.tokens.vocabulary)
-        self._words.append(word_ids[scenes.tokens.ids], scenes.tokens.offsets)
-        self._script.append(script)
-        self._scene.append(scenes.scene)
-        self._speaker.append(self._characters(script, scenes))
-        self.counts["turns"] += scenes.turns_read
-        self.counts["joined_turns"] += len(script)
-        self.counts["tri_turns"] += scenes.tri_turns
-        self.counts["candidate_pairs"] += len(response)
-        self.counts["given_pairs"] += int(scenes.given.sum())
-
-    def save_names(self) -> None:
-        save_texts(self._folder, "script-name", self._script_ids)
-        save_texts(self._folder, "script-collection", self._collections)
-        save_texts(self._folder, "speaker-collection", (collection for collection, _ in self._speaker_ids))
-        save_texts(self._folder, "speaker-name", (name for _, name in self._speaker_ids))
-        save_texts(self._folder, "vocabulary", self._word_ids)
-        self.counts |= {"speakers": len(self._speaker_ids), "words": len(self._word_ids)}
-
-    def take(self, name: str) -> NDArray[Any]:
-        return np.concatenate(self._held.pop(name))
-
-    def _characters(self, script: Integers, scenes: Scenes) -> Integers:
-        keys = script.astype(np.int64) * len(scenes.speaker_names) + scenes.speaker
-        _, firsts, part = np.unique(keys, return_index=True, return_inverse=True)
-        in_order = np.sort(firsts)  # so that the numbering does not depend on where batches end
-        characters = [
-            (self._collections[script[row]], scenes.speaker_names[scenes.speaker[row]]) for row in in_order
+    def examples(self, among: Flags) -> list[Example]:
+        text, numbers = TextColumn(self._folder, "text"), np.flatnonzero(among)
+        chosen = np.random.default_rng(0).choice(numbers, min(EXAMPLES, len(numbers)), replace=False)
+        return [
+            Example(text[row - 1], text[row], round(float(similarity), 6))
+            for row, similarity in zip(self.response[chosen], self.similarity[chosen], strict=True)
         ]
-        return _numbered(self._speaker_ids, characters)[np.searchsorted(in_order, firsts)][part]
 
 
-def _numbered(numbers: dict[Any, int], keys: Iterable[Any]) -> Integers:
-    """Look keys up, and give each new one the next number."""
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
-
-
-def _earlier_splits(workspace: Workspace, names: list[str]) -> Integers:
-    earlier: dict[str, int] = {}
+def _earlier_splits(workspace: Workspace) -> dict[str, int]:
     with suppress(DialogkitError):  # there are no pairs yet, or this build replaces damaged ones
         folder = workspace.open(PAIRS).folder
         splits = load_array(folder / "script-split.npy").tolist()
-        earlier = dict(zip(TextColumn(folder, "script-name").tolist(), splits, strict=True))
-    return np.array([earlier.get(name, NO_SPLIT) for name in names])
+        return dict(zip(TextColumn(folder, "script-name").tolist(), splits, strict=True))
+    return {}
 
 
-def _histogram(similarity: NDArray[np.float64]) -> list[int]:
-    bins = np.minimum((similarity * HISTOGRAM_BINS + 1e-9).astype(int), HISTOGRAM_BINS - 1)
-    counts: list[int] = np.bincount(bins, minlength=HISTOGRAM_BINS).tolist()
-    return counts
-
-
-def _examples(folder: Path, pairs: Columns, among: Flags) -> list[Example]:
-    text, numbers = TextColumn(folder, "text"), np.flatnonzero(among)
-    chosen = np.random.default_rng(0).choice(numbers, min(EXAMPLES, len(numbers)), replace=False)
-    return [
-        Example(text[row - 1], text[row], round(float(similarity), 6))
-        for row, similarity in zip(pairs["response"][chosen], pairs["similarity"][chosen], strict=True)
-    ]
+def _histogram(similarity: Floats) -> list[int]:
+    edges = (np.arange(HISTOGRAM_BINS + 1) / HISTOGRAM_BINS).astype(np.float32)
+    return [int(count) for count in np.histogram(similarity, edges)[0]]

@@ -1,0 +1,71 @@
+"""`stats`: what a workspace holds at each stage."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from dialogkit.corpus.store import Corpus
+from dialogkit.turn_store import Turns
+from dialogkit.workspace import PAIRS, Location, Workspace
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Stats:
+    """What needs pairs stays empty until they are built from the present turns."""
+
+    scripts: int
+    collections: int
+    turns: int
+    speakers: int
+    doubtful: dict[str, str]  # why each script's reading may be wrong
+    pairs: int | None = None
+    min_similarity: float | None = None
+    split_by: str | None = None
+    stages: dict[str, dict[str, int]] = field(default_factory=dict)  # scripts, turns, speakers and pairs
+    similarity_histogram: list[int] = field(default_factory=list)  # equal bins from 0 to 1, before the filter
+    duplicates: list[list[str]] = field(default_factory=list)  # the scripts of each film that has several
+
+
+def corpus_stats(workspace: Location = None) -> Stats:
+    workspace = Workspace(workspace)
+    turns = Turns(workspace)
+    scripts = turns.scripts.values()
+    stats = Stats(
+        scripts=len(scripts),
+        collections=len({script.collection for script in scripts}),
+        turns=turns.artifact.counts["turns"],
+        speakers=_count_speakers(turns),
+        doubtful={script.name: script.doubt for script in scripts if script.doubt},
+    )
+    stats.stages["read"] = {"scripts": stats.scripts, "turns": stats.turns, "speakers": stats.speakers}
+    if not workspace.is_fresh(PAIRS, {"turns": turns.artifact.fingerprint}):
+        problem = "The pairs are older than the turns" if workspace.has(PAIRS) else "There are no pairs yet"
+        log.warning("%s. Run: %s", problem, PAIRS.command)
+        return stats
+
+    corpus = Corpus(workspace)
+    counts = corpus.artifact.counts
+    stats.pairs = len(corpus)
+    stats.min_similarity = corpus.artifact.settings["min_similarity"]
+    stats.split_by = counts["split_by"]
+    stats.stages |= {"joined": {**stats.stages["read"], "turns": counts["joined_turns"]}, **counts["stages"]}
+    stats.similarity_histogram = counts["similarity_histogram"]
+    films = defaultdict(list)
+    for name, original in zip(corpus.script_name.tolist(), corpus.script_original.tolist(), strict=True):
+        films[original].append(name)
+    stats.duplicates = [names for names in films.values() if len(names) > 1]
+    return stats
+
+
+def _count_speakers(turns: Turns) -> int:
+    columns = ["script", "speaker"]
+    characters = set()
+    for part in turns.parts.values():
+        for batch in part.iter_batches(columns=columns):
+            cast = pa.table(batch).group_by(columns).aggregate([]).to_pylist()
+            characters |= {(turns.scripts[row["script"]].collection, row["speaker"]) for row in cast}
+    return len(characters)
