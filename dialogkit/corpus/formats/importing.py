@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dialogkit.corpus.formats.columns import Columns
-from dialogkit.corpus.formats.conversations import WINDOW, Conversation, Turn
+from dialogkit.corpus.formats.conversations import WINDOW, Conversation
 from dialogkit.corpus.formats.lines import BadLineError, Skipped
 from dialogkit.corpus.formats.sources import find_files, read_file
 from dialogkit.errors import DialogkitError
@@ -91,10 +92,10 @@ def _rebuild_pairs(workspace: Workspace, progress: Progress) -> int | None:
 
 @dataclass
 class _Held:
-    """A script's turns that are yet to be written, and a scene, split and length for each conversation."""
+    """What is yet to be written of a script. Flat lists spare the garbage collector millions of tuples."""
 
-    turns: list[Turn] = field(default_factory=list)
-    runs: list[tuple[int, str | None, int]] = field(default_factory=list)
+    turns: list[Any] = field(default_factory=list)  # speaker, text, line, role, speaker, ...
+    runs: list[Any] = field(default_factory=list)  # of each conversation: scene, split, length, scene, ...
 
 
 class _ScriptWriter:
@@ -122,13 +123,13 @@ class _ScriptWriter:
             number = label if isinstance(label, int) else number + (label is None or label != last_label)
             scenes[key] = number, label
             script = held.get(key) or held.setdefault(key, _Held())
-            script.turns += conversation.turns
-            script.runs.append((number, conversation.split, len(conversation.turns)))
-            for _, text, line, _ in conversation.turns:
-                if len(text) > MAX_TURN_CHARACTERS:
+            script.runs += number, conversation.split, len(conversation.turns)
+            for turn in conversation.turns:
+                if len(turn[1]) > MAX_TURN_CHARACTERS:
                     problem = f"a turn has over {MAX_TURN_CHARACTERS:,} characters. Shorten it."
-                    raise BadLineError(self._template.source, line, problem)
-                characters += len(text)
+                    raise BadLineError(self._template.source, turn[2], problem)
+                script.turns += turn
+                characters += len(turn[1])
             turns += len(conversation.turns)
             if turns >= WINDOW or characters >= MAX_HELD_CHARACTERS:
                 self._write(held)
@@ -139,13 +140,13 @@ class _ScriptWriter:
         if not held:
             return
         in_order = sorted(held.items(), key=lambda item: item[0] != self._last_key)
-        turns = [turn for _, script in in_order for turn in script.turns]
-        runs = [run for _, script in in_order for run in script.runs]
+        turns = list(chain.from_iterable(script.turns for _, script in in_order))
+        runs = list(chain.from_iterable(script.runs for _, script in in_order))
         names = pa.array([self._name(key) for key, _ in in_order], pa.string())
-        speaker, text, line, role = ([turn[place] for turn in turns] for place in range(4))
-        scene, split, length = ([run[place] for run in runs] for place in range(3))
+        speaker, text, line, role = (turns[place::4] for place in range(4))
+        scene, split, length = (runs[place::3] for place in range(3))
         columns = {
-            "script": _repeat(names, [len(script.turns) for _, script in in_order]),
+            "script": _repeat(names, [len(script.turns) // 4 for _, script in in_order]),
             "scene": _repeat(pa.array(scene, pa.int32()), length),
             "speaker": speaker,
             "text": pc.replace_substring(pa.array(text, pa.string()), "\N{NO-BREAK SPACE}", " "),
@@ -154,7 +155,7 @@ class _ScriptWriter:
             "split": _repeat(pa.array(split, pa.string()), length),
         }
         self._update.add_turns(pa.table(columns, TURN_SCHEMA))
-        self._report.turns += len(turns)
+        self._report.turns += len(text)
         self._report.given_pairs += role.count(Role.ANSWER)
         self._progress(f"Read {self._report.turns:,} turns", self._report.turns, None)
 

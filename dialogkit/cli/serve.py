@@ -1,0 +1,62 @@
+"""`dialogkit serve`."""
+
+from typing import Annotated
+
+import typer
+
+from dialogkit.chat.reply import DEFAULT_FALLBACK
+from dialogkit.cli.block_options import BlockOption, CleanOption
+from dialogkit.cli.bot_options import (
+    DeviceOption,
+    FallbackOption,
+    MinConfidenceOption,
+    NameOption,
+    UsingOption,
+)
+from dialogkit.cli.common import WorkspaceOption, say
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any address but loopback needs an API key.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8000,
+    api_key: Annotated[
+        str | None,
+        typer.Option(
+            envvar="DIALOGKIT_API_KEY",
+            metavar="KEY",
+            help="What clients must send. Prefer the variable, which a list of processes does not show.",
+        ),
+    ] = None,
+    using: UsingOption = None,
+    name: NameOption = None,
+    min_confidence: MinConfidenceOption = None,
+    fallback: FallbackOption = DEFAULT_FALLBACK,
+    block: BlockOption = None,
+    clean: CleanOption = False,
+    device: DeviceOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Serve the bot as a web page and an OpenAI-compatible API.
+
+    Example: dialogkit serve --port 8080 --clean
+    """
+    from dialogkit.chat.server import app
+    from dialogkit.corpus.blocklist import Blocklist
+
+    app.serve(
+        workspace,
+        host=host,
+        port=port,
+        api_key=api_key,
+        on_ready=lambda address: say(
+            f"Chat at {address} or point an OpenAI client at {address}/v1 (Ctrl-C stops)"
+        ),
+        using=using,
+        name=name,
+        min_confidence=min_confidence,
+        fallback=fallback,
+        blocklist=Blocklist.load(block, clean),
+        device=device,
+    )
