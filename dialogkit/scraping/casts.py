@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 Cast = dict[str, float]  # the leading speakers, and the share of the turns that each has
 
-_LEADS = 8
+_LEADS = 10
 _UNNAMED = frozenset(
     ("Man", "Woman", "Boy", "Girl", "Voice", "Narrator", "Mom", "Dad", "Mother", "Father", "Doctor", "All")
 )
@@ -44,4 +44,13 @@ def group_by_cast(casts: Mapping[str, Cast]) -> list[list[str]]:
         for name, share in cast.items():
             totals[group][name] += share
             groups_with[name].add(group)
-    return groups
+
+    # In a folder that is mostly one series, an episode given over to guests needs less in common.
+    series = max(range(len(groups)), key=lambda group: len(groups[group]))
+    if len(groups[series]) > max(2, len(casts) / 2):
+        regulars = {name for name, total in totals[series].items() if total > 0.03 * len(groups[series])}
+        for members in groups:
+            if members is not groups[series] and len(regulars & casts[members[0]].keys()) >= 2:
+                groups[series] += members
+                members.clear()
+    return [members for members in groups if members]

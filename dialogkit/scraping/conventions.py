@@ -9,7 +9,7 @@ _SCENE_NUMBER = r"(?:[A-Z]{0,2}\d[\w.\-/]{0,6}\)?\s+)"
 TURNS_PER_HEADING = 40  # with headings rarer than this, weaker signs divide scenes too
 
 HEADING = re.compile(
-    rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b"
+    rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|\[(?i:scene)\b|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b"
     rf"|(?:[A-Z]+ ){{0,3}}LATER\b[^a-z]*$)"
     rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|[-–—.,] ?{_PLACE}\.| {_PLACE}[./ ]+{_TIME})"
 )
@@ -26,7 +26,7 @@ SHOT = re.compile(
 PAGE_NUMBER = re.compile(r"[-(\[]? ?(?i:p\.|pg\.?|page)? ?[A-Z]?\d{1,3}[A-Za-z]?\.? ?[-)\]]?\.?$")
 PAGE_BREAK = re.compile(
     rf"{_SCENE_NUMBER}?(?:[(\[] ?(?i:more|continued|cont'?d\.?) ?[)\]]|-? ?MORE ?-?|CONTINUED\b|CONT'D:)"
-    r"[\s:.()\d]*(?:[A-Z]?\d[\w.]{0,4})?$"
+    r"[-\s:.()\d]*(?:[A-Z]?\d[\w.]{0,4})?$"
 )
 
 VOICE_EXTENSION = re.compile(r"\((?:V\.? ?O|O\.? ?[SC]|CONT\W*D)\b", re.IGNORECASE)
@@ -38,9 +38,8 @@ _EXTENSION = re.compile(
 )
 _ASIDE = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
 _SEVERAL = re.compile(
-    r"[^\W\d]\.?(?: ?[/&+] ?|, | AND )(?!(?:JR|SR|M\.?D|PH\.?D)\b)[^\W\d]|\d ?[/&+] ?#?\w|\d AND "
-    r"|^(?:ALL|BOTH|EVERYONE|EVERYBODY|TOGETHER|CHORUS|CROWD|(?:THE )?(?:OTHERS|GANG|GUYS|GIRLS|BOYS))\b(?!-)"
-    r"(?! ?[-'’])",
+    r"[^\W\d]\.?(?: ?[/&+] ?|, | AND )(?!(?:JR|SR|M\.?D|PH\.?D)\b)[^\W\d]|\d ?[/&+] ?(?:#?\d\b|[^\W\d])|\d AND "
+    r"|^(?:ALL|BOTH|EVERYONE|EVERYBODY)(?: |$)|^(?:THE )?(?:TOGETHER|CHORUS|CROWD|OTHERS|GANG|GUYS|GIRLS|BOYS)$",
     re.IGNORECASE,
 )
 

@@ -88,7 +88,7 @@ def _infer(lines: list[str]) -> Reading:
     if len(reading.speeches) * 20 < len(lines) or len(lines) < 200:
         lines = split_run_together(lines)
         _check_length(len(lines))
-    if count_labels(lines) > len(reading.speeches):
+    if count_labels(lines, bare=reading.layout != "screenplay") >= max(len(reading.speeches), 1):
         reading = read_transcript(lines)
     if not _is_dialog(reading):
         raise UnreadableError("no script was found in it")

@@ -1,5 +1,6 @@
 """Works out a screenplay's layout from the screenplay itself, and with it which lines are cues."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from statistics import median_low
@@ -10,6 +11,8 @@ from dialogkit.scraping.page import Page, in_capitals
 
 STEP = 3  # the least difference of indentation that is meant
 _LEADS = 8
+_ADDRESSES_SOMEONE = re.compile(r"\b(?:I|[Yy]ou|me|my)\b|[?]")
+_NUMBERED_SHOT = re.compile(r"[A-Z]?\d+[A-Z]?\.?(?:/| (?!YEAR))")
 
 
 class _Candidate(NamedTuple):
@@ -56,7 +59,7 @@ def find_cues(page: Page) -> Cues | None:
     speakers = {
         c.line: c.name
         for c in placed
-        if c.name in cast and (counts[c.name] > 2 or layout.inset or not _ends_a_sentence(page, c))
+        if c.name in cast and (counts[c.name] > 2 or layout.inset or _is_rare_cue(page, layout, c))
     }
     for c in candidates:
         if c.line not in speakers and _is_stray_cue(page, layout, c, known=c.name in regulars):
@@ -126,14 +129,21 @@ def _is_placed(page: Page, layout: Layout, c: _Candidate) -> bool:
         return False
     if page.texts[c.line][-1] == ":" and not layout.colons:
         return False
-    if layout.indented:
-        return c.hangs and c.indent - layout.action_indent >= STEP and c.indent < layout.cue_indent + 25
+    if layout.indented and c.hangs:
+        return c.indent - layout.action_indent >= STEP and c.indent < layout.cue_indent + 25
     if layout.inset:
-        return page.indents[c.body] - layout.action_indent >= STEP
-    return _stands_alone(page, layout, c)
+        return not layout.indented and page.indents[c.body] - layout.action_indent >= STEP
+    return _stands_alone(page, c) and (
+        not layout.indented or (layout.run_on and _leads_speech(page, layout, c))
+    )
 
 
-def _stands_alone(page: Page, layout: Layout, c: _Candidate) -> bool:
+def _leads_speech(page: Page, layout: Layout, c: _Candidate) -> bool:
+    opening = page.texts[c.body]
+    return c.aside or (len(opening) <= layout.speech_width + 6 and not opening[0].islower())
+
+
+def _stands_alone(page: Page, c: _Candidate) -> bool:
     """Without indentation, a cue follows a finished line and leads into a sentence."""
     before = page.texts[c.line - 1] if c.line else ""
     if before and (
@@ -143,21 +153,23 @@ def _stands_alone(page: Page, layout: Layout, c: _Candidate) -> bool:
     return not page.texts[c.body][0].islower() or c.aside
 
 
-def _ends_a_sentence(page: Page, c: _Candidate) -> bool:
-    """Whether a capitalised line only finishes the words above it."""
+def _is_rare_cue(page: Page, layout: Layout, c: _Candidate) -> bool:
+    """Where speech shares the action's margin, capitals may be a shot, or only finish the words above them."""
+    if c.aside or VOICE_EXTENSION.search(page.texts[c.line]):
+        return True
     above = next((text for text in reversed(page.texts[max(c.line - 2, 0) : c.line]) if text), ".")
-    unfinished = above[-1].islower() or above[-1] == "," or (above[0] == "(" and ")" not in above)
-    return (
-        unfinished
-        and not c.aside
-        and not VOICE_EXTENSION.search(page.texts[c.line])
-        and (page.texts[c.body][0].islower() or c.gap or len(page.texts[c.body]) > 45 or len(above) < 40)
-    )
+    if above[-1].islower() or above[-1] == "," or (above[0] == "(" and ")" not in above):
+        return len(above) > layout.speech_width + 6 and _leads_speech(page, layout, c)
+    if layout.indented and not c.hangs:
+        return not c.name.startswith("THE ") and _ADDRESSES_SOMEONE.search(page.texts[c.body]) is not None
+    return not layout.run_on or _leads_speech(page, layout, c)
 
 
 def _is_name(name: str, count: int, indented: bool) -> bool:
     if SHOT.search(name):
         return indented and count >= 3 and " " not in name and not name.startswith(("TITLE", "SUPER", "CUT"))
+    if _NUMBERED_SHOT.match(name):
+        return count >= 3
     if name[-1] == "." and "." not in name[:-1] and len(name) > 4 and not name.endswith(("JR.", "SR.")):
         return count >= 3
     return count >= 2 or (in_capitals(name) and (indented or name.count(" ") < 2) and len(name) > 1)
@@ -165,21 +177,15 @@ def _is_name(name: str, count: int, indented: bool) -> bool:
 
 def _is_stray_cue(page: Page, layout: Layout, c: _Candidate, *, known: bool) -> bool:
     """Pages drift and typists slip, so a known name, or one with (V.O.), needs less evidence."""
-    opening = page.texts[c.body]
     at_cue_margin = layout.indented and c.indent >= (layout.cue_indent + layout.speech_indent) / 2
     if c.gap and not layout.spaced and not c.aside:
         return known and at_cue_margin and c.hangs
     if not in_capitals(c.name):
         return known and (at_cue_margin and c.hangs if layout.indented else not page.texts[c.line - 1])
     if not known:
-        voiced = VOICE_EXTENSION.search(page.texts[c.line]) and len(opening) <= layout.speech_width + 6
+        voiced = VOICE_EXTENSION.search(page.texts[c.line]) and _leads_speech(page, layout, c)
         return bool(voiced or (at_cue_margin and c.aside and not c.gap)) and _is_name(c.name, 1, True)
     if at_cue_margin:
         return True
     beside_action = c.indent - layout.action_indent >= STEP or page.indents[c.body] > c.indent
-    return (
-        (c.aside or not c.gap)
-        and (c.aside or not opening[0].islower())
-        and len(opening) <= layout.speech_width + 6
-        and (beside_action or not layout.inset)
-    )
+    return (c.aside or not c.gap) and _leads_speech(page, layout, c) and (beside_action or not layout.inset)

@@ -126,7 +126,7 @@ class Merger:
         for folder, names in folders.items():
             for group in group_by_cast({name: casts[name] for name in names}):
                 is_series = len(group) > max(1, len(names) / 2)
-                title = wanted = (is_series and file_name(folder).name) or group[0]
+                title = wanted = (is_series and file_name(folder).name) or min(group, key=len)
                 for number in range(2, len(taken) + 3):
                     if title not in taken:
                         break

@@ -8,7 +8,7 @@ from dialogkit.scraping.conventions import HEADING, PAGE_BREAK, PAGE_NUMBER, TRA
 from dialogkit.scraping.reading import Mark
 
 MAX_CUE_LENGTH = 90
-_MIN_RUNNING_HEADS = 4
+_MIN_RUNNING_HEADS = 3
 
 # Most lines are plainly prose, and this spares them every other test.
 _PROSE = re.compile(r"(?!(?i:int|ext)[./])[^a-z\d(\[]{0,4}[a-z][^\d(\[ ]* [a-z]\D*$")
@@ -34,7 +34,7 @@ class Page:
         self.marks: list[Mark] = ["action" if text else "blank" for text in texts]
         self.names: dict[int, str] = {}
         self.name_pairs: dict[int, tuple[str, str]] = {}
-        self.page_numbers: set[int] = set()
+        self.page_numbers: set[int] = set()  # and headers: furniture that could also be something said
         self.headings: set[int] = set()
         self.paragraphs: list[int] = []  # lines of prose with a blank line above them
 
@@ -66,7 +66,10 @@ class Page:
                 self.page_numbers.add(index)
             elif shape == "numbered":
                 numbered.append(index)
-        self._mark_running_heads(numbered)
+        for index in self._running_titles() + self._running_heads(numbered):
+            self.marks[index] = "furniture"
+            self.page_numbers.add(index)
+            self.names.pop(index, None)
 
     def next_text(self, index: int) -> int:
         """The next line that is neither blank nor furniture, or the number of lines."""
@@ -76,16 +79,28 @@ class Page:
             index += 1
         return index
 
-    def _mark_running_heads(self, numbered: list[int]) -> None:
-        """A header is a line that keeps coming back with only its numbers changed."""
+    def _running_heads(self, numbered: list[int]) -> list[int]:
+        """Lines that come back page after page with only their numbers changed."""
         forms = defaultdict(list)
         for index in numbered:
             forms["".join(_NUMBERS.sub("", self.texts[index]).split())].append(index)
+        heads = []
         for indices in forms.values():
             spellings = len({self.texts[index] for index in indices})
             if spellings >= _MIN_RUNNING_HEADS or len(indices) >= 3 * _MIN_RUNNING_HEADS:
-                for index in indices:
-                    self.marks[index] = "furniture"
+                heads += indices
+        return heads
+
+    def _running_titles(self) -> list[int]:
+        """Lines that stand alone beside most page numbers."""
+        texts = self.texts
+        beside = defaultdict(set)
+        for number in self.page_numbers:
+            for index in range(max(number - 2, 0), min(number + 3, len(texts) - 1)):
+                if self.marks[index] == "action" and self.marks[index + 1] != "action":
+                    beside[texts[index]].add(index)
+        needed = max(_MIN_RUNNING_HEADS, len(self.page_numbers) * 0.6)
+        return [index for indices in beside.values() if len(indices) >= needed for index in indices]
 
 
 def _without_revision_mark(text: str) -> str:

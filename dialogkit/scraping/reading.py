@@ -11,6 +11,8 @@ _MISMATCHED = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
 _BRACKET = re.compile(r"[(\[{]")
 _STRANDED_STOP = re.compile(r"(?:^|(?<=[.?!,])) ?[.,:](?= |$)(?! ?\.)(?<![.?!,]\.)")
 _WORD_CHARACTER = re.compile(r"\w")
+_GARBLED = re.compile("[\x80-\x9f\ufffdÃÂ]|â€|ï¿")
+_LOST_APOSTROPHE = re.compile(r"(?<=\w)\ufffd+(?=(?:s|t|d|m|re|ll|ve)\b)")
 _MAX_NESTING = 3
 
 
@@ -47,6 +49,10 @@ class Reading:
 
 def spoken(text: str) -> str:
     """The text on one line, without its stage directions."""
+    if not text.isascii() and _GARBLED.search(text):
+        from ftfy import fix_encoding  # slow to import, and seldom needed
+
+        text = _LOST_APOSTROPHE.sub("'", fix_encoding(text))
     if not _BRACKET.search(text):
         return " ".join(text.split())
     for _ in range(_MAX_NESTING):

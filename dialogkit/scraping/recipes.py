@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,6 @@ class Site:
 class Archive:
     url: str
     sha256: str
-    files: dict[str, str] = field(default_factory=dict)  # the members to use, by their part
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from dialogkit.scraping.reading import Reading
 
 _COLUMN = re.compile(r"\S+(?: \S+)*")
 _BROKEN_WORD = re.compile(r"-\n(?<=\w-\n)(?=[a-z])")
+_STRESS = re.compile(r"(?<![\w*])\*(\w[^*]{0,60})\*(?![\w*])")
 _CHANGE_OF_SCENE = re.compile(r"\b(?:dissolv|fades? (?:in|out)|cuts? to)", re.IGNORECASE)
 _MAX_ASIDE_LINES = 8
 
@@ -17,7 +18,7 @@ _MAX_ASIDE_LINES = 8
 def read_screenplay(lines: list[str]) -> Reading:
     page = Page(lines)
     cues = find_cues(page)
-    return _Reader(page, cues).read() if cues else Reading("screenplay", lines, page.marks)
+    return _Reader(page, cues).read() if cues else Reading("text", lines, page.marks)
 
 
 class _Reader:
@@ -114,10 +115,15 @@ class _Reader:
         return body
 
     def _is_spoken_number(self, index: int, cue: int, margin: int) -> bool:
+        """Whether "12." or "Gate 4." stands where only speech does."""
         indents = self.page.indents
-        return index in self.page.page_numbers and (
-            indents[index] == margin or (margin < 0 and indents[index] <= indents[cue])
-        )
+        if index not in self.page.page_numbers:
+            return False
+        if margin < 0:
+            return (
+                indents[index] <= indents[cue] and abs(indents[index] - self.layout.speech_indent) < 2 * STEP
+            )
+        return indents[index] == margin and self.layout.inset
 
     def _is_shouted(self, index: int, cue: int, margin: int) -> bool:
         """Whether a line like "CUT IT OUT" or "SEE YOU LATER" stands where only speech does."""
@@ -211,10 +217,19 @@ class _Reader:
                 if closing < 0:  # never closed, so it is taken to end with its line
                     marks[index] = "direction"
                     continue
+            elif (
+                text[-1] == ")"
+                and index > closing
+                and text[0].islower()
+                and "(" not in "".join(kept[-3:]) + text
+            ):
+                marks[index] = "direction"  # its opening bracket was lost
+                continue
             is_aside = (text[0] == "(" or index <= closing) and (text[-1] == ")" or index < closing)
             marks[index] = "direction" if is_aside else "speech"
             kept.append(text)
-        return _BROKEN_WORD.sub("-", "\n".join(kept))
+        said = _BROKEN_WORD.sub("-", "\n".join(kept))
+        return _STRESS.sub(r"\1", said) if "*" in said else said
 
     def _is_pair(self, index: int) -> bool:
         names = self.page.name_pairs.get(index)

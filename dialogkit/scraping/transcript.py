@@ -36,7 +36,7 @@ _SCENE = re.compile(
 )
 # A line in brackets that names a place and has no verb: [Engine room], (Ada's flat, night).
 _PLACE = re.compile(
-    r"\[(?![^\]]*\b(?:[a-z]+[^s'’\W]s|is|are|[a-z]{3,}ing)\b)(?!(?i:laugh|applau|pause|silence|beat|music))"
+    r"\[(?![^\]]*\b(?<!['’]s )(?:[a-z]+[^s'’\W]s|is|are|[a-z]{3,}ing)\b)(?!(?i:laugh|applau|pause|silence|beat|music))"
     r"[A-Z][^\]]{3,60}\]\.?$"
     r"|[\[(](?:[Tt]he )?(?:[\w'’&]+ ){0,4}(?i:apartment|house|office|room|kitchen|restaurant|shop|street|car|hall(?:way)?)"
     r"(?:[.,;:]| -|[)\]])"
@@ -52,8 +52,11 @@ class _Label(NamedTuple):
     rest: str
 
 
-def count_labels(lines: list[str]) -> int:
-    return sum(1 for line in lines if ":" in line and (label := _label(line.strip())) and label.rest)
+def count_labels(lines: list[str], *, bare: bool) -> int:
+    """`bare` counts the labels that have a line to themselves too."""
+    return sum(
+        1 for line in lines if ":" in line and (label := _label(line.strip())) and (bare or label.rest)
+    )
 
 
 def split_run_together(lines: list[str]) -> list[str]:
@@ -70,10 +73,10 @@ def split_run_together(lines: list[str]) -> list[str]:
     split = []
     for line in lines:
         if line.count(": ") > 3:
-            line = _INNER_SCENE.sub("\n", _INNER_LABEL.sub("\n", line))
+            line = _INNER_LABEL.sub("\n", line)
         elif line.count(": ") > 1:
             line = _INNER_LABEL.sub(before_known_name, line)
-        split += line.split("\n")
+        split += (_INNER_SCENE.sub("\n", line) if "[" in line else line).split("\n")
     return split
 
 
