@@ -14,6 +14,7 @@ from dialogkit.cli.evaluate import evaluate
 from dialogkit.cli.explain import explain
 from dialogkit.cli.export import export
 from dialogkit.cli.import_ import import_
+from dialogkit.cli.rate import rate
 from dialogkit.cli.remove import remove
 from dialogkit.cli.scrape import scrape
 from dialogkit.cli.serve import serve
@@ -46,6 +47,7 @@ app.command()(chat)
 app.command()(serve)
 app.command()(explain)
 app.command()(stats)
+app.command()(rate)
 app.command()(export)
 train.command("rae")(train_rae)
 train.command("vectors")(train_vectors)
@@ -68,6 +70,9 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="dialogkit")
     except DialogkitError as error:
         note(f"Error: {error}", "red")
+        sys.exit(1)
+    except MemoryError:
+        note("Error: The memory ran out. Close other programs, or use a smaller input.", "red")
         sys.exit(1)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

@@ -12,7 +12,8 @@ from itertools import product
 
 from dialogkit.corpus.store import Corpus
 from dialogkit.errors import DialogkitError
-from dialogkit.indices import open_index
+from dialogkit.fire.artifacts import model_names
+from dialogkit.indices import index_place, open_index
 from dialogkit.paraphrase.cascade import THRESHOLD, case_of
 from dialogkit.paraphrase.model import RAE
 from dialogkit.paraphrase.sampling import sample_pairs
@@ -106,6 +107,17 @@ class Sheet:
             (draft.folder / "items.json").write_text(json.dumps(list(map(asdict, items)), indent=1), "utf-8")
             draft.counts = {"items": len(items), "rated": sum(item.rating is not None for item in items)}
         self.items = items
+
+
+def ready_selectors(workspace: Workspace) -> list[str]:
+    """Those that can answer without a long wait."""
+    ready = {
+        "tfidf": True,
+        "rae": workspace.has(RAE),
+        "dense": workspace.has(index_place("dense")),
+        "fire": bool(model_names(workspace)),
+    }
+    return [name for name in ready if ready[name]]
 
 
 def summarise_ratings(workspace: Location = None) -> list[RatingSummary]:

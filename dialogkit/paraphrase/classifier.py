@@ -21,18 +21,13 @@ class Classifier:
     other_weights: Floats
     bias: Floats
 
-    def logits(self, described: Described, count: int) -> Floats:
-        logits = np.empty(count, np.float32)
+    def probabilities(self, described: Described, same_words: Flags) -> NDArray[np.float64]:
+        """A sentence is its own paraphrase. Mined labels stop at 0.9, so the weights never learn that."""
+        logits = np.empty(len(same_words))  # in double precision, so that confident scores stay apart
         for rows, pooled, others in described:
-            logits[rows] = (
-                self.pooled_weights.ravel() @ pooled.reshape(-1, len(rows)) + self.other_weights @ others
-            )
-        return logits + self.bias
-
-
-def probability(logits: Floats) -> NDArray[np.float64]:
-    """In double precision, so that confident scores stay apart."""
-    return np.asarray(np.exp(-np.logaddexp(0, -logits.astype(np.float64))))
+            of_pooled = self.pooled_weights.ravel() @ pooled.reshape(-1, len(rows))
+            logits[rows] = of_pooled + self.other_weights @ others + self.bias
+        return np.where(same_words, 1, np.exp(-np.logaddexp(0, -logits)))
 
 
 def fit_classifier(described: Described, labels: Flags, pool_size: int) -> Classifier:

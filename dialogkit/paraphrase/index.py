@@ -1,23 +1,24 @@
 """Search by the paraphrase model: of every query in a small corpus, and of a shortlist in a large one."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from dialogkit.arrays import Flags, Floats, load_array
+from dialogkit.arrays import Flags, load_array
 from dialogkit.corpus.store import Corpus
 from dialogkit.errors import DialogkitError
+from dialogkit.indices import open_index
 from dialogkit.paraphrase.model import RAE, ParaphraseModel
 from dialogkit.paraphrase.sentences import Bank
 from dialogkit.progress import Progress
-from dialogkit.retrieval.dense_search import Lines, Neighbours
-from dialogkit.retrieval.index import Match
+from dialogkit.retrieval.dense_search import Lines
+from dialogkit.retrieval.index import Index, Match
 from dialogkit.text import words
 from dialogkit.workspace import Artifact, Draft, Workspace
 
 EXACT_LINES = 12_000  # their nodes take about 10 kB a line
 SHORTLIST = 200
-_BLOCK_LINES = 2048
+_BANK_ARRAYS = ("lengths", "nodes", "means")
 
 
 def inputs(workspace: Workspace) -> dict[str, str]:
@@ -25,51 +26,54 @@ def inputs(workspace: Workspace) -> dict[str, str]:
 
 
 def build(corpus: Corpus, draft: Draft, progress: Progress) -> None:
-    sentences = _model(corpus, draft.inputs).sentences
     lines = Lines.write(corpus, draft.folder)
-    everything = np.arange(len(lines))
-
-    def means() -> Iterator[Floats]:
-        for start in range(0, len(lines), _BLOCK_LINES):
-            progress("Indexing", start, len(lines))
-            yield sentences.means(lines.texts(everything[start : start + _BLOCK_LINES]))
-
     draft.counts = {"lines": len(lines)}
     draft.settings = {"exact": len(lines) <= EXACT_LINES}
     if draft.settings["exact"]:
-        bank = sentences.encode(lines.texts(everything), progress)
-        np.save(draft.folder / "nodes.npy", bank.nodes)
-        np.save(draft.folder / "lengths.npy", bank.lengths)
+        bank = _model(corpus, draft.inputs).sentences.encode(lines.texts(np.arange(len(lines))), progress)
+        for name in _BANK_ARRAYS:
+            np.save(draft.folder / f"{name}.npy", getattr(bank, name))
     else:
-        Neighbours.write(draft.folder, means(), sentences.vectors.width)
+        open_index(corpus, "tfidf", progress)
 
 
-class RaeIndex:
-    def __init__(self, corpus: Corpus, artifact: Artifact) -> None:
-        self.model = _model(corpus, artifact.inputs)
-        self._lines = Lines(corpus, artifact.folder)
-        self._stored: Bank | Neighbours
-        if artifact.settings["exact"]:
-            arrays = (load_array(artifact.folder / name) for name in ("lengths.npy", "nodes.npy"))
-            self._stored = Bank(self._lines.texts(np.arange(len(self._lines))), *arrays)
-        else:
-            self._stored = Neighbours(artifact.folder)
+def load(corpus: Corpus, artifact: Artifact) -> Index:
+    model = _model(corpus, artifact.inputs)
+    if not artifact.settings["exact"]:
+        return ShortlistIndex(model, corpus, open_index(corpus, "tfidf"))
+    lines = Lines(corpus, artifact.folder)
+    arrays = (load_array(artifact.folder / f"{name}.npy") for name in _BANK_ARRAYS)
+    return ExactIndex(model, lines, Bank(lines.texts(np.arange(len(lines))), *arrays))
+
+
+@dataclass
+class ExactIndex:
+    model: ParaphraseModel
+    lines: Lines
+    bank: Bank
 
     def search(self, text: str, limit: int = 1, allowed: Flags | None = None) -> list[Match]:
         if not words(text):
             return []
-        among = self._lines.with_any(allowed)
-        if isinstance(self._stored, Bank):
-            lines = np.arange(len(self._lines)) if among is None else among
-            scores = self.model.score(text, self._stored)[lines]
-        else:
-            mean = self.model.sentences.means([text])[0]
-            lines, _ = self._stored.nearest(mean, max(SHORTLIST, limit), among)
-            scores = self.model.score(text, self._lines.texts(lines))
-        return self._lines.matches(lines, scores, limit, allowed)
+        among = np.arange(len(self.lines)) if allowed is None else self.lines.with_any(allowed)
+        return self.lines.matches(among, self.model.score(text, self.bank)[among], limit, allowed)
 
 
-load = RaeIndex
+@dataclass
+class ShortlistIndex:
+    """TF-IDF makes the shortlist: it holds the model's choice far more often than mean word vectors do."""
+
+    model: ParaphraseModel
+    corpus: Corpus
+    lexical: Index
+
+    def search(self, text: str, limit: int = 1, allowed: Flags | None = None) -> list[Match]:
+        pairs = sorted(match.pair for match in self.lexical.search(text, max(SHORTLIST, limit), allowed))
+        queries = self.corpus.text.take(self.corpus.response[pairs] - 1)
+        distinct = list(dict.fromkeys(queries))
+        scores = dict(zip(distinct, self.model.score(text, distinct).tolist(), strict=True))
+        found = [Match(pair, scores[query]) for pair, query in zip(pairs, queries, strict=True)]
+        return sorted(found, key=lambda match: -match.score)[:limit]
 
 
 def _model(corpus: Corpus, expected: dict[str, str]) -> ParaphraseModel:

@@ -14,6 +14,7 @@ from dialogkit.corpus.tokens import tokenize
 from dialogkit.corpus.wordnet import synset_matrix
 from dialogkit.errors import DialogkitError
 from dialogkit.paraphrase.model import distinct_texts
+from dialogkit.paraphrase.trees import leaves
 from dialogkit.progress import Progress, silent
 from dialogkit.retrieval.tfidf_weights import TfidfWeights
 from dialogkit.text import words
@@ -22,8 +23,9 @@ log = logging.getLogger(__name__)
 
 SIMILAR = (0.7, 0.9)
 DISSIMILAR = (0.2, 0.4)
-MAX_EACH = 50_000
-ENOUGH_EACH = 200
+MAX_SIMILAR = 50_000
+MAX_DISSIMILAR = 400_000  # more, so that the similar ones find partners of their lengths
+ENOUGH_PAIRS = 400
 MAX_FILE_BYTES = 200_000_000
 _BLOCK_CELLS = 1 << 21
 _LAYOUT = "MSRP's format is five columns between tabs: 1 or 0, two ids and two sentences."
@@ -75,21 +77,35 @@ class Similarity:
 
 
 def mine_labels(lines: Sequence[str], alpha: float, seed: int, progress: Progress = silent) -> Labelled:
-    """As many similar pairs as dissimilar ones, each drawn evenly from all that there are."""
+    """As many similar pairs as dissimilar ones, drawn at random from all that there are."""
     generator = np.random.default_rng(seed)
     texts = list({tuple(words(line)): line for line in lines}.values())
-    found = _sample_bands(texts, alpha, generator, progress)
-    if len(found[0]) < ENOUGH_EACH:
-        log.info("Only %d pairs of lines are similar, so shortened copies are added.", len(found[0]))
+    pairs = _balanced(texts, *_sample_bands(texts, alpha, generator, progress))
+    if len(pairs) < ENOUGH_PAIRS:
+        log.info("The queries give only %d labelled pairs, so shortened copies are added.", len(pairs))
         texts += [_shortened(line, generator) for line in texts if len(line.split()) > 2]
-        found = _sample_bands(texts, alpha, generator, progress)
-    each = min(map(len, found))
-    if not each:
+        pairs = _balanced(texts, *_sample_bands(texts, alpha, generator, progress))
+    if not len(pairs):
         raise DialogkitError(
-            f"The {len(lines):,} training queries give {len(found[0])} similar and {len(found[1])} dissimilar "
-            "pairs, and both are needed. Add more scripts, or give labelled pairs with --train FILE."
+            f"The training queries, {len(lines):,} in all, are too few to mine similar and dissimilar pairs "
+            "from. Add more scripts, or give labelled pairs with --train FILE."
         )
-    return Labelled(texts, np.concatenate([pairs[:each] for pairs in found]), np.arange(2 * each) < each)
+    return Labelled(texts, pairs, np.arange(len(pairs)) < len(pairs) // 2)
+
+
+def _balanced(texts: Sequence[str], similar: Integers, dissimilar: Integers) -> Integers:
+    """Similar pairs, then as many dissimilar ones of like lengths.
+
+    Nearly all similar pairs are short. Unmatched, they teach that "It?" is a paraphrase of anything.
+    """
+    size_class = (2 * np.log2([len(leaves(text)) for text in texts])).astype(int)
+    shapes = [np.sort(size_class[pairs]) @ [size_class.max() + 1, 1] for pairs in (similar, dissimilar)]
+    first, second = [similar[:0]], [dissimilar[:0]]
+    for shape in np.intersect1d(*shapes):
+        alike, unlike = similar[shapes[0] == shape], dissimilar[shapes[1] == shape]
+        first.append(alike[: len(unlike)])
+        second.append(unlike[: len(alike)])
+    return np.concatenate(first + second)
 
 
 def _sample_bands(
@@ -103,10 +119,11 @@ def _sample_bands(
         progress("Mining labels", start, len(texts))
         # Rounded, so that a score of exactly 0.7 is outside its band however the sums were ordered.
         block = np.triu(similarity.block(slice(start, start + step), slice(start, None)), 1).round(6)
-        for band, (low, high) in enumerate((SIMILAR, DISSIMILAR)):
+        for band, ((low, high), limit) in enumerate([(SIMILAR, MAX_SIMILAR), (DISSIMILAR, MAX_DISSIMILAR)]):
             pairs = np.argwhere((block > low) & (block < high)) + start
             drawn = np.vstack([kept[band], np.column_stack([generator.random(len(pairs)), pairs])])
-            kept[band] = drawn[drawn[:, 0].argsort()[:MAX_EACH]]
+            # A stable sort merges into the sorted part in linear time.
+            kept[band] = drawn[drawn[:, 0].argsort(kind="stable")[:limit]]
     return [drawn[:, 1:].astype(int) for drawn in kept]
 
 

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from dialogkit.arrays import Floats, Integers
 from dialogkit.paraphrase.autoencoder import Autoencoder
-from dialogkit.paraphrase.classifier import Classifier, probability
+from dialogkit.paraphrase.classifier import Classifier
 from dialogkit.paraphrase.features import Features, distances, pooled_distances
 from dialogkit.paraphrase.sentences import Bank, SentenceEncoder
 from dialogkit.paraphrase.vectors import WordVectors
@@ -46,10 +46,9 @@ class ParaphraseModel:
         weights = load_file(artifact.folder / "weights.safetensors")
         layout = json.loads((artifact.folder / "layout.json").read_bytes())
         autoencoder = Autoencoder(*(weights[field.name] for field in fields(Autoencoder)))
+        vectors = WordVectors.load(artifact.folder)
         return cls(
-            SentenceEncoder(
-                WordVectors.load(artifact.folder), autoencoder, layout["parser"], layout["trees"]
-            ),
+            SentenceEncoder(vectors, weights["rarity"], autoencoder, layout["parser"], layout["trees"]),
             Features(**layout["features"]),
             Classifier(*(weights[field.name] for field in fields(Classifier))),
             artifact.fingerprint,
@@ -58,7 +57,7 @@ class ParaphraseModel:
     def save(self, draft: Draft) -> None:
         sentences = self.sentences
         sentences.vectors.save(draft.folder)
-        weights = asdict(sentences.autoencoder) | asdict(self.classifier)
+        weights = asdict(sentences.autoencoder) | asdict(self.classifier) | {"rarity": sentences.rarity}
         contiguous = {name: np.ascontiguousarray(values) for name, values in weights.items()}
         (draft.folder / "weights.safetensors").write_bytes(save(contiguous))
         layout = {
@@ -71,19 +70,22 @@ class ParaphraseModel:
     def score(self, line: str, candidates: Sequence[str] | Bank) -> NDArray[np.float64]:
         """The probability that each candidate paraphrases the line. Encode a list that is used often."""
         bank = candidates if isinstance(candidates, Bank) else self.sentences.encode(candidates)
-        described = self.features.against_all(self.sentences.encode([line]), bank)
-        return probability(self.classifier.logits(described, len(bank)))
+        query = self.sentences.encode([line])
+        described = self.features.against_all(query, bank)
+        return self.classifier.probabilities(described, bank.wordings == query.wordings)
 
     def score_pairs(
         self, pairs: Sequence[tuple[str, str]], progress: Progress = silent
     ) -> NDArray[np.float64]:
-        logits = np.empty(len(pairs), np.float32)
+        scores = np.empty(len(pairs))
         for start in range(0, len(pairs), _BLOCK_PAIRS):
             progress("Comparing pairs", start, len(pairs))
-            texts, rows = distinct_texts(pairs[start : start + _BLOCK_PAIRS])
-            described = self.features.of_pairs(self.sentences.encode(texts), rows)
-            logits[start : start + _BLOCK_PAIRS] = self.classifier.logits(described, len(rows))
-        return probability(logits)
+            block = slice(start, start + _BLOCK_PAIRS)
+            texts, rows = distinct_texts(pairs[block])
+            bank = self.sentences.encode(texts)
+            same = np.equal(*bank.wordings[rows.T])
+            scores[block] = self.classifier.probabilities(self.features.of_pairs(bank, rows), same)
+        return scores
 
     def compare(self, first: str, second: str) -> Comparison:
         bank = self.sentences.encode([first, second])

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +10,8 @@ from itertools import chain
 from typing import Literal
 
 import numpy as np
+import xxhash
+from numpy.typing import NDArray
 
 from dialogkit.arrays import Floats, Integers, offsets_of
 from dialogkit.paraphrase.autoencoder import Autoencoder, Forest, unit
@@ -24,6 +26,7 @@ from dialogkit.paraphrase.trees import (
 )
 from dialogkit.paraphrase.vectors import WordVectors
 from dialogkit.progress import Progress, silent
+from dialogkit.text import words
 
 Parser = Literal["greedy", "spacy"]
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -34,12 +37,20 @@ def numbers(text: str) -> frozenset[str]:
     return frozenset(found.replace(",", "") for found in _NUMBER.findall(text[:MAX_SENTENCE_CHARACTERS]))
 
 
+def word_rarity(vectors: WordVectors, sentences: Sequence[Sequence[str]]) -> Floats:
+    holders = Counter(chain.from_iterable(map(set, sentences)))
+    counts = np.array([*(holders[word] for word in vectors.words), 0])
+    return np.log1p(len(sentences) / (counts + 1)).astype(np.float32)
+
+
 class Bank:
     """Encoded sentences. Those of one length lie together, so that one matrix product serves them all."""
 
-    def __init__(self, texts: Sequence[str], lengths: Integers, nodes: Floats) -> None:
+    def __init__(self, texts: Sequence[str], lengths: Integers, nodes: Floats, means: Floats) -> None:
+        self.texts = texts
         self.lengths = lengths  # in words
         self.nodes = nodes  # the groups, end to end
+        self.means = means  # the direction of each one's mean word, where rare words count for more
         self.numbers = [numbers(text) for text in texts]
         self.groups: dict[int, tuple[Integers, Floats]] = {}  # length: rows, and [2n-1, rows, width]
         self.places = np.empty(len(lengths), np.intp)  # of each sentence within its group
@@ -59,12 +70,11 @@ class Bank:
         return self.groups[int(self.lengths[row])][1][:, self.places[row]]
 
     @cached_property
-    def means(self) -> Floats:
-        """The direction of each sentence's mean word."""
-        sums = np.empty((len(self), self.nodes.shape[1]), np.float32)
-        for length, (rows, nodes) in self.groups.items():
-            sums[rows] = nodes[:length].sum(0)
-        return unit(sums)
+    def wordings(self) -> NDArray[np.uint64]:
+        """Equal for sentences with the same words."""
+        return np.array(
+            [xxhash.xxh3_64_intdigest(" ".join(words(text)).encode()) for text in self.texts], np.uint64
+        )
 
     @cached_property
     def number_counts(self) -> Integers:
@@ -82,6 +92,7 @@ class Bank:
 @dataclass
 class SentenceEncoder:
     vectors: WordVectors  # at unit length
+    rarity: Floats  # for each word with a vector, and last for any other
     autoencoder: Autoencoder
     parser: Parser = "greedy"
     given_trees: dict[str, Gaps] = field(default_factory=dict)  # these win over the parser
@@ -89,18 +100,13 @@ class SentenceEncoder:
     def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """The vectors of all words, end to end."""
         flat = list(chain.from_iterable(sentences))
-        rows = np.array([self.vectors.rows.get(word, -1) for word in flat], np.intp)
+        rows = self._rows(sentences)
         vectors = self.vectors.table[rows]
         for place in np.flatnonzero(rows < 0):
             # An unknown word, often a name, is near itself and far from every other.
             digest = hashlib.shake_128(flat[place].encode()).digest(self.vectors.width)
             vectors[place] = unit(np.frombuffer(digest, np.int8).astype(np.float32))
         return vectors
-
-    def means(self, texts: Sequence[str]) -> Floats:
-        """What `Bank.means` would give, with no trees."""
-        sentences = [leaves(text) for text in texts]
-        return unit(np.add.reduceat(self.embed(sentences), offsets_of(list(map(len, sentences)))[:-1]))
 
     def parse(self, texts: Sequence[str], progress: Progress = silent) -> list[Tree | None]:
         """The trees that do not depend on the autoencoder; None where it has to choose."""
@@ -133,11 +139,14 @@ class SentenceEncoder:
         parsed = parsed or self.parse(texts, progress)
         sentences = [leaves(text) for text in texts]
         lengths = np.array([len(sentence) for sentence in sentences], np.int32)
-        bank = Bank(texts, lengths, np.empty((int((2 * lengths - 1).sum()), self.vectors.width), np.float32))
+        sizes = (int((2 * lengths - 1).sum()), len(texts))
+        bank = Bank(texts, lengths, *(np.empty((size, self.vectors.width), np.float32) for size in sizes))
         for start in range(0, len(texts), _BLOCK_SENTENCES):
             progress("Encoding trees", start, len(texts))
             block = slice(start, start + _BLOCK_SENTENCES)
             vectors, trees = self.complete(sentences[block], parsed[block])
+            weighted = vectors * self.rarity[self._rows(sentences[block]), None]
+            bank.means[block] = unit(np.add.reduceat(weighted, offsets_of(lengths[block])[:-1]))
             nodes = self.autoencoder.encode(vectors, Forest(trees))
             for row, own in enumerate(np.split(nodes, np.cumsum(2 * lengths[block] - 1)[:-1]), start):
                 bank.nodes_of(row)[:] = own
@@ -147,6 +156,9 @@ class SentenceEncoder:
         sentence = leaves(text)
         _, (tree,) = self.complete([sentence], self.parse([text]))
         return sentence + [" ".join(sentence[start:end]) for start, _, end in tree]
+
+    def _rows(self, sentences: Sequence[Sequence[str]]) -> Integers:
+        return np.array([self.vectors.rows.get(word, -1) for word in chain.from_iterable(sentences)], np.intp)
 
     @cached_property
     def _spacy(self) -> SpacyParser:

@@ -15,7 +15,7 @@ from dialogkit.paraphrase.features import Features
 from dialogkit.paraphrase.labels import Labelled, mine_labels, read_labelled
 from dialogkit.paraphrase.model import RAE, ParaphraseModel
 from dialogkit.paraphrase.sampling import PAPER_TRAINING_PAIRS, sample_pairs
-from dialogkit.paraphrase.sentences import Parser, SentenceEncoder
+from dialogkit.paraphrase.sentences import Parser, SentenceEncoder, word_rarity
 from dialogkit.paraphrase.trees import leaves, letters, read_bracketed
 from dialogkit.paraphrase.vector_sources import choose_vectors
 from dialogkit.progress import Progress, silent
@@ -64,7 +64,7 @@ def train_rae(
         words = [leaves(text) for text in labelled.texts]
         table, vectors_name = choose_vectors(workspace, vectors, encoder, chain.from_iterable(words))
         network = TrainableAutoencoder(table.width, seed)
-        sentences = SentenceEncoder(table, network.weights(), parser, given_trees)
+        sentences = SentenceEncoder(table, word_rarity(table, words), network.weights(), parser, given_trees)
         parsed = sentences.parse(labelled.texts, progress)
         errors = train_autoencoder(
             network, sentences, words, parsed, steps=steps, unfolding=unfolding, seed=seed, progress=progress

@@ -68,7 +68,8 @@ class DenseIndex:
         if not text.strip():
             return []
         vector = self.encoder.embed([text])[0]
-        lines, cosines = self._neighbours.nearest(vector, limit, self._lines.with_any(allowed))
+        among = None if allowed is None else self._lines.with_any(allowed)
+        lines, cosines = self._neighbours.nearest(vector, limit, among)
         found = self._lines.matches(lines, cosines, limit, allowed)
         return [Match(pair, min(max(cosine, 0.0), 1.0)) for pair, cosine in found]
 

@@ -1,4 +1,4 @@
-"""What the dense and rae indices share: each distinct query once, and a search among unit vectors."""
+"""Each distinct query once, and a search among their unit vectors."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -46,10 +46,8 @@ class Lines:
     def texts(self, lines: Integers) -> list[str]:
         return self._corpus.text.take(self._corpus.response[self._pairs[self._offsets[lines]]] - 1)
 
-    def with_any(self, allowed: Flags | None) -> Integers | None:
+    def with_any(self, allowed: Flags) -> Integers:
         """The lines that have an allowed pair."""
-        if allowed is None:
-            return None
         return np.flatnonzero(np.logical_or.reduceat(allowed[self._pairs], self._offsets[:-1]))
 
     def matches(
