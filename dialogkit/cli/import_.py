@@ -14,7 +14,7 @@ def import_(
         list[str],
         typer.Argument(
             metavar="SOURCE...",
-            help="Files and folders; or personachat or cmu-dog, and a local copy.",
+            help="Files and folders, or: personachat|cmu-dog [LOCAL COPY]",
         ),
     ],
     columns: Annotated[

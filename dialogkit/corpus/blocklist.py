@@ -63,5 +63,5 @@ def _read_entries(path: Path) -> list[str]:
 
 def _obscenities() -> list[str]:
     path = distribution("glin-profanity").locate_file("glin_profanity/data/dictionaries/english.json")
-    listed = json.loads(path.read_text(encoding="utf-8"))["words"]
+    listed = json.loads(Path(str(path)).read_bytes())["words"]
     return [entry + plural for entry in listed for plural in ("", "es" if entry.endswith("s") else "s")]

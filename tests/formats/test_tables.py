@@ -22,6 +22,7 @@ def sheet(header="question,answer", separator=","):
         ("names.CSV", sheet(" PROMPT , Completion ")),
         ("excel.csv", ("sep=;\n" + sheet("Q;A", ";")).replace("\n", "\r\n").encode("cp1252")),
         ("mark.csv", sheet().encode("utf-8-sig")),
+        ("pasted.csv", sheet().replace(" ", "\N{NO-BREAK SPACE}")),
         ("mac.csv", sheet().replace("\n", "\r")),
         ("title.csv", "Dialogue\n,\n" + sheet() + ",\n\n"),
         ("unicode.txt", sheet("input\toutput", "\t").encode("utf-16")),
@@ -120,8 +121,9 @@ def test_an_incomplete_row_is_named_and_counted(run, save):
         ("bad.xlsx", "q,a\n", "is damaged or has a password"),
         ("bad.parquet", "q,a\n", "is not a whole Parquet file"),
         ("bad.txt", "1 Hi\tHello\nHello again\n", "line 2: this is not ParlAI text"),
+        ("bad.txt", "text:A line with no labels\n" * 10_000, "too many lines have no response"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_broken_file_is_named_and_nothing_changes(run, save, name, content, message):
     run("import", save("faq.csv", sheet()))

@@ -46,7 +46,7 @@ def _events(path: Path) -> Iterator[tuple[int, int, yaml.Event]]:
     depth = 0
     try:
         for event in yaml.parse("".join(raw_lines(path)), getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else 1
             depth -= isinstance(event, yaml.CollectionEndEvent)
             yield depth, line, event
             depth += isinstance(event, yaml.CollectionStartEvent)

@@ -43,7 +43,7 @@ def convert(release: Path) -> dict[str, str]:
                 f"{release}: {name[0]} is damaged ({error!r}). Download it again."
             ) from error
 
-    texts = {}
+    texts: dict[str, str] = {}
     taken: set[str] = set()  # the release repeats conversations across splits; the test split keeps its own
     for split in reversed(SPLITS):
         dialogues = [dialogue for name, dialogue in sorted(splits[split].items()) if name not in taken]

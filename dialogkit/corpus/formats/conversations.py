@@ -11,7 +11,8 @@ ASKERS = frozenset({"user", "human", "prompter", "customer"})
 ANSWERERS = frozenset({"assistant", "gpt", "bot", "model", "ai", "chatbot", "agent"})
 PART_NAMES = [role.name.lower() for role in Role]  # how exports spell a turn's role
 PARTS = {name: role for role, name in enumerate(PART_NAMES)}
-WINDOW = 100_000
+MAX_TURN_CHARACTERS = 100_000
+WINDOW = 100_000  # how many turns are held at a time
 
 _SPLITS = {
     "train": "train",

@@ -106,7 +106,7 @@ def write_convokit(scenes: Iterable[Conversation], folder: Path) -> None:
                 speaker = f"{turn[0]} ({scene.collection})"
                 if speaker not in speakers:
                     speakers[speaker] = {"meta": {"character_name": turn[0]}, "vectors": []}
-                utterance = {
+                utterance: dict[str, Any] = {
                     "id": f"{number}.{place}",
                     "conversation_id": f"{number}.0",
                     "text": turn[1],

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dialogkit.corpus.formats.columns import Columns
-from dialogkit.corpus.formats.conversations import WINDOW, Conversation
+from dialogkit.corpus.formats.conversations import MAX_TURN_CHARACTERS, WINDOW, Conversation
 from dialogkit.corpus.formats.lines import BadLineError, Skipped
 from dialogkit.corpus.formats.sources import find_files, read_file
 from dialogkit.errors import DialogkitError
@@ -22,7 +22,6 @@ from dialogkit.records import TURN_SCHEMA, Role, Script
 from dialogkit.turn_store import TurnsUpdate, update_turns
 from dialogkit.workspace import PAIRS, Location, Workspace, checksum
 
-MAX_TURN_CHARACTERS = 100_000
 MAX_HELD_CHARACTERS = 100_000_000
 
 log = logging.getLogger(__name__)

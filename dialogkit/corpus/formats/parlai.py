@@ -9,7 +9,9 @@ from typing import Any
 
 from dialogkit.corpus.formats.conversations import (
     BOT,
+    MAX_TURN_CHARACTERS,
     USER,
+    WINDOW,
     Conversation,
     Turn,
     assistant_answers,
@@ -109,6 +111,9 @@ def _episodes(path: Path) -> Iterator[list[Example]]:
             yield episode
             episode = []
         episode.append(example)
+        if len(episode) > WINDOW:
+            problem = f"the dialogue has over {WINDOW:,} lines. End each with episode_done:True."
+            raise BadLineError(path, example.line, problem)
     if episode:
         yield episode
 
@@ -120,9 +125,13 @@ def _read_examples(path: Path) -> Iterator[Example]:
         if held and example.opens:
             yield held
         elif held:
-            example.opens = held.opens
-            example.knowledge = held.knowledge + example.knowledge
+            held.knowledge += example.knowledge
+            example.opens, example.knowledge = held.opens, held.knowledge
             example.query = f"{held.query}\n{example.query}".strip()
+            if len(example.query) > MAX_TURN_CHARACTERS:
+                raise BadLineError(
+                    path, example.line, "too many lines have no response. Put a tab before each."
+                )
         held = None if example.response else example
         if not held:
             yield example

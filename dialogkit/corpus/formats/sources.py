@@ -45,6 +45,8 @@ def find_files(source: Path) -> dict[Path, str]:
         if not files:
             raise DialogkitError(f"{source} holds no dialog data. For scripts, run: dialogkit scrape FOLDER")
         return files
+    if not source.is_file():
+        raise DialogkitError(f"{source} is a pipe or a device. Save its content in a file, and import that.")
     if source.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise DialogkitError(f"{source} is in a format that import does not read. Save it as .xlsx or CSV.")
     if source.suffix.lower() in (".zip", ".gz", ".tgz", ".bz2", ".xz"):
