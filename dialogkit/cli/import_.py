@@ -21,7 +21,7 @@ def import_(
         str | None,
         typer.Option(
             metavar="FIELD=NAME,...",
-            help="A table's columns by name or number: query and response, or text, speaker and conversation.",
+            help="Columns by name or number: query and response, or text, speaker and conversation.",
         ),
     ] = None,
     collection: Annotated[
