@@ -16,7 +16,10 @@ def build_pairs(
     min_similarity: Annotated[
         float | None,
         typer.Option(
-            min=0, max=1, metavar="X", help="Keep pairs with at least this WordNet similarity; 0 keeps all."
+            min=0,
+            max=1,
+            metavar="X",
+            help="Keep pairs with at least this WordNet similarity. The default, 0, keeps all.",
         ),
     ] = None,
     scheduler: SchedulerOption = None,
@@ -41,6 +44,8 @@ def build_pairs(
     kept = found - counts["dropped_pairs"]
     say(f"Found {found:,} pairs in {counts['turns']:,} turns.")
     say(f"The filter kept {kept:,} ({kept / found:.0%}), at minimum similarity {report.min_similarity:g}.")
+    if not report.min_similarity and not counts["given_pairs"]:
+        say(f"With --min-similarity 0.05 it would drop {counts['similarity_histogram'][0]:,}.")
     for name, some in examples.items():
         for query, response, similarity in some:
             say(f"  {name:7} {similarity:.2f}  {_short(query)}  ->  {_short(response)}", "dim")

@@ -19,7 +19,7 @@ from dialogkit.records import SPLITS
 from dialogkit.turn_store import Turns
 from dialogkit.workspace import PAIRS, TURNS, Location, Workspace
 
-DEFAULT_MIN_SIMILARITY = 0.0
+DEFAULT_MIN_SIMILARITY = 0.0  # any more drops most short exchanges; docs/corpus.md has the measurement
 HISTOGRAM_BINS = 20
 EXAMPLES = 3
 

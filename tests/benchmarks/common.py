@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -25,22 +24,24 @@ def real_data() -> Path:
     return Path(folder)
 
 
+# A child's peak memory starts from its parent's, so a small process does the launching.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
 def measure(*command: object, stdin: str = "") -> Cost:
     """Run a program to its end, start-up included."""
-    with tempfile.TemporaryFile() as typed, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        typed.write(stdin.encode())
-        typed.seek(0)
-        started = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdin=typed, stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0)
-        err.seek(0)
-        if process.returncode:
-            sys.exit(f"{command} failed:\n{err.read().decode()}")
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes, out.read().decode())
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    ended = subprocess.run(launch, input=stdin, capture_output=True, encoding="utf-8")
+    if ended.returncode:
+        sys.exit(f"{command} failed:\n{ended.stderr}")
+    seconds, cpu_seconds, peak = map(float, ended.stderr.split()[-3:])
+    return Cost(seconds, cpu_seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), ended.stdout)
 
 
 def dialogkit(*arguments: object, stdin: str = "") -> Cost:

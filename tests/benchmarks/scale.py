@@ -17,18 +17,17 @@ import pyarrow.parquet as pq
 
 from dialogkit import Corpus
 from dialogkit.arrays import offsets_of
-from tests.benchmarks.common import dialogkit, measure, print_table, scripts_workspace
+from tests.benchmarks.common import dialogkit, print_table, scripts_workspace
 
 SCENE_TURNS, SCRIPT_SCENES, BLOCK_SCRIPTS = 11, 50, 200  # two speakers alternate, so a scene has ten pairs
 MADE_UP_SHARE = 0.01
 QUESTIONS = 200
 
 
-def generate(real_workspace, path, pairs):
-    real = Corpus(real_workspace)
+def generate(real, path, pairs):
     vocabulary, random = pa.array(real.vocabulary.tolist()), np.random.default_rng(0)
     lengths = np.maximum(np.diff(real.word_offsets), 1)
-    total = int(pairs) // (SCENE_TURNS - 1) * SCENE_TURNS
+    total = pairs // (SCENE_TURNS - 1) * SCENE_TURNS
     block = SCENE_TURNS * SCRIPT_SCENES * BLOCK_SCRIPTS
     schema = pa.schema([(name, pa.string()) for name in ("script", "scene", "speaker", "text")])
     with pq.ParquetWriter(path, schema) as writer:
@@ -54,15 +53,13 @@ def label(prefix, numbers):
 
 
 def main(pairs="1000000", folder=None):
-    real = scripts_workspace()
-    questions = "".join(f"{line}\n" for line in Corpus(real).text.take(range(0, 100 * QUESTIONS, 100)))
+    real = Corpus(scripts_workspace())
+    questions = "".join(f"{line}\n" for line in real.text.take(range(0, 100 * QUESTIONS, 100)))
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(folder or scratch) / "generated.parquet"
         source.parent.mkdir(parents=True, exist_ok=True)
         os.environ["DIALOGKIT_WORKSPACE"] = str(source.with_name("workspace"))
-        # In its own process, since a child's peak memory starts from its parent's.
-        program = "import sys; from tests.benchmarks.scale import generate; generate(*sys.argv[1:])"
-        measure(sys.executable, "-c", program, real, source, pairs)
+        generate(real, source, int(pairs))
         costs = {
             "import --no-pairs": dialogkit("import", source, "--no-pairs"),
             "build-pairs": dialogkit("build-pairs", "--min-similarity", 0, "--json"),
