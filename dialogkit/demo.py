@@ -52,7 +52,7 @@ def build_demo(
             )
         except EncoderUnavailableError:
             logger.warning(
-                "The encoder could not be downloaded, so FIRE is not trained and the demo chats from the index."
+                "The encoder could not be downloaded, so the demo skips FIRE and chats from the index."
             )
     return workspace
 

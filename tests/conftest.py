@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -85,4 +86,34 @@ def tiny_encoder(tmp_path_factory):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_workspace(tmp_path_factory):
+    """The embedded sample as pairs. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("sample") / "workspace"
+    run_command("scrape", Path(__file__).parents[1] / "corpora" / "sample", "-w", folder)
+    run_command("build-pairs", "--min-similarity", 0, "-w", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained_workspace(sample_workspace, tiny_encoder, tmp_path_factory):
+    """The same, with a FIRE model that has had a few steps over the tiny encoder."""
+    folder = shutil.copytree(sample_workspace, tmp_path_factory.mktemp("trained") / "workspace")
+    run_command(
+        "train",
+        "fire",
+        "--encoder",
+        tiny_encoder,
+        "--steps",
+        4,
+        "--set",
+        "width=16",
+        "--set",
+        "validations=2",
+        "-w",
+        folder,
+    )
     return folder

@@ -101,7 +101,7 @@ class Bot:
             bot.selector = "dense" if corpus.workspace.has(index_place("dense")) else "tfidf"
             bot._chooser = Mannerly(open_index(corpus, bot.selector, progress), bot._sieve)
             logger.info(
-                "No model is trained, so replies come from the %s index. For better ones: dialogkit train fire",
+                "No model is trained, so the %s index replies. To do better: dialogkit train fire",
                 bot.selector,
             )
         bot._loaded_from = corpus.workspace.fingerprints("index", "models") | {
@@ -117,7 +117,7 @@ class Bot:
         self.selector = "dense" if affordable else "tfidf"
         if not affordable:
             logger.info(
-                "Questions are matched by their words. To match by meaning: dialogkit build-index --kind dense"
+                "Questions are matched by words. To match by meaning: dialogkit build-index --kind dense"
             )
         try:
             index = open_index(corpus, self.selector, progress)
@@ -283,5 +283,5 @@ def _check_size(what: str, texts: Sequence[str], most: int) -> None:
         raise DialogkitError(f"There are {len(texts):,} {what}, and the limit is {most:,}. Give fewer.")
     if (longest := max(map(len, texts), default=0)) > MAX_LINE_CHARACTERS:
         raise DialogkitError(
-            f"One of the {what} has {longest:,} characters, and the limit is {MAX_LINE_CHARACTERS:,}. Shorten it."
+            f"One of the {what} has {longest:,} characters; the limit is {MAX_LINE_CHARACTERS:,}. Shorten it."
         )

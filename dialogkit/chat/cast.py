@@ -46,7 +46,7 @@ class Cast:
         return named
 
     def named(self, name: str) -> list[Character]:
-        """Everyone of that name, in any letter case, most lines first. "Ross (Friends)" names a collection too."""
+        """Everyone of that name, most lines first. "Ross (Friends)" names a collection too."""
         key = " ".join(name.casefold().split())
         if key in self._by_name:
             return self._by_name[key]

@@ -1,4 +1,4 @@
-"""Which lines make poor replies however well they match: echoes, repeats, and lines tied to their own scene."""
+"""Lines that make poor replies however well they match: echoes, repeats, and those tied to their scene."""
 
 import re
 from collections.abc import Container, Sequence
@@ -27,7 +27,7 @@ class Manners:
         self._mentioned = frozenset(words(" ".join(knowledge))).union(*self._said[-4:])
 
     def weight(self, reply: str, query: str, cast: Container[str]) -> float:
-        """From 0 (never say it) to 1. `cast` has the lower-case names of the other characters of its script."""
+        """From 0 (never say it) to 1. `cast` has the lower-case names of its script's other characters."""
         spoken = words(reply)
         distinct = frozenset(spoken)
         if not distinct or any(

@@ -25,7 +25,7 @@ from dialogkit.cli.train_vectors import train_vectors
 from dialogkit.errors import DialogkitError
 
 app = typer.Typer(
-    help="Turn film and TV scripts into a dialog corpus, and a corpus into a chatbot. Start with: dialogkit demo",
+    help="Turn film and TV scripts into a dialog corpus, and a corpus into a chatbot. Try: dialogkit demo",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -113,5 +113,5 @@ def _show(results: list["Evaluation"]) -> None:
             table.add_row("  first stage", *(f"{value:.3f}" for value in first_stage.values()), style="dim")
     console().print(table)
     say(
-        f"{results[0].examples:,} examples, {results[0].candidates:,} candidates each. ± gives the 95% interval."
+        f"{results[0].examples:,} examples, {results[0].candidates:,} candidates each. ± is the 95% interval."
     )

@@ -90,9 +90,7 @@ def train_fire(
         return
     say(f"Trained for {report.steps:,} steps in {report.minutes:.1f} minutes, and wrote {report.folder}.")
     if "mrr" in report.best:
-        say(
-            f"It is the checkpoint of step {report.best['step']:,}, with validation recall@1 {report.best['recall@1']:.3f}."
-        )
+        say(f"Kept step {report.best['step']:,}, with validation recall@1 {report.best['recall@1']:.3f}.")
     following = (
         f"evaluate fire --dataset {dataset}" if dataset else "evaluate fire --test FILE" if train else "chat"
     )

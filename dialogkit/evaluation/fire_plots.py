@@ -1,4 +1,4 @@
-"""The pictures of Gu et al.: the gate's view of a conversation (Figure 3), and the sweeps (Figures 4 and 5)."""
+"""The pictures of Gu et al.: the gate's view of a conversation (Figure 3) and sweeps (Figures 4 and 5)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,7 +29,7 @@ def plot_training_and_sweeps(
     device: str | None,
     progress: Progress,
 ) -> None:
-    """A line varies a setting without retraining. The dots are the models as trained, which the paper plots."""
+    """A line varies a setting without retraining. Dots are the models as trained, which the paper plots."""
     examples = examples[:_SWEEP_EXAMPLES]
 
     def recall(model: Model) -> float:

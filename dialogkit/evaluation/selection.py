@@ -69,8 +69,8 @@ def evaluate(
 ) -> list[Evaluation]:
     """Compare "tfidf", "dense", "rae", "fire" and "fire:NAME" on the same examples and candidates.
 
-    The examples are a split of the workspace's pairs or of an imported `dataset`, or those of the ParlAI file `test`, in which case
-    TF-IDF takes its weights from the file `train`.
+    The examples are a split of the workspace's pairs or of an imported `dataset`, or those of the ParlAI
+    file `test`, in which case TF-IDF takes its weights from the file `train`.
     """
     workspace = Workspace(workspace)
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))

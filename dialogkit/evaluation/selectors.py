@@ -1,4 +1,4 @@
-"""Scoring candidates with the methods that have no notion of a response: each compares it with the context."""
+"""The selectors that have no notion of a response, and so compare each candidate with the context."""
 
 from collections.abc import Callable, Sequence
 from itertools import count

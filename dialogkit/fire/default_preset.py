@@ -146,7 +146,7 @@ class DefaultModel(Model):
         return loss + smoothed_loss(totals, torch.zeros_like(some), settings.label_smoothing).mean() / 2
 
     def _encode_documents(self, texts: list[str], step: int) -> Sentences:
-        """Long knowledge recurs and would take most of a step, so it is encoded seldom and without gradient."""
+        """Long knowledge recurs and would take most of a step, so it is encoded seldom, with no gradient."""
         cache = self._document_entries
         if step % _DOCUMENT_REFRESH_STEPS == 0 or len(cache) > 20_000:
             cache.clear()

@@ -61,11 +61,10 @@ class Passage:
             * slots
         )
         slot = (firsts + self.sentence).view(-1, 1).expand(-1, width)
-        highest = self.tokens.new_zeros(examples * candidates * slots, width)
-        highest = highest.scatter_reduce(0, slot, self.tokens.flatten(0, 2), "amax", include_self=False)
-        return torch.cat([highest.view(examples, candidates, slots, width)[:, :, :-1], means], -1), sizes[
-            ..., 0
-        ] > 0
+        highest = self.tokens.new_full((examples * candidates * slots, width), MASKED)
+        highest = highest.scatter_reduce(0, slot, self.tokens.flatten(0, 2), "amax")
+        highest = highest.view(examples, candidates, slots, width)[:, :, :-1] * (sizes > 0)
+        return torch.cat([highest, means], -1), sizes[..., 0] > 0
 
 
 def run_recurrent(layer: nn.LSTM | nn.GRU, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

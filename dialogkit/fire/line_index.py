@@ -1,4 +1,4 @@
-"""A trained model's vector for each query and response, so that its first stage can search the whole corpus."""
+"""A model's vector for each query and response, so that its first stage can search the whole corpus."""
 
 from collections.abc import Iterator
 

@@ -104,7 +104,7 @@ class KnowledgeAggregation(nn.Module):
 
 
 class Branch(nn.Module):
-    """One iteration of matching the response with the context (equations 10, 11) or the knowledge (12, 13)."""
+    """Matches the response with the context (equations 10 and 11) or the knowledge (12 and 13)."""
 
     def __init__(self, refer: Refer, aggregate: nn.Module) -> None:
         super().__init__()

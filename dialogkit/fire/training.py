@@ -51,7 +51,7 @@ def train_fire(
     progress: Progress = silent,
     **settings: Any,
 ) -> TrainingReport:
-    """Train on the workspace's pairs, a ParlAI file or an imported `dataset`. `settings` are the fields of `Settings`."""
+    """On the workspace's pairs, a ParlAI file or an imported `dataset`. For `settings`, see `Settings`."""
     started = time.monotonic()
     workspace = Workspace(workspace)
     kind, checkpoint = model_kind(name), checkpoint_kind(name)
@@ -156,6 +156,7 @@ def _checkpoint_to_resume(
     for setting, value in without_folders(chosen).items():
         if checkpoint.settings[setting] != value:
             raise DialogkitError(
-                f"The stopped run has {setting} = {checkpoint.settings[setting]}, not {value}. Give that, or drop --resume."
+                f"The stopped run has {setting} = {checkpoint.settings[setting]}, not {value}. "
+                "Give that, or drop --resume."
             )
     return checkpoint

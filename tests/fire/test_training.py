@@ -1,0 +1,214 @@
+import json
+import os
+import random
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import dialogkit
+from dialogkit.fire import trainer
+from dialogkit.fire.artifacts import model_kind
+
+THINGS = ["tea", "jam", "owls", "kites", "chess", "snow", "rope", "figs", "jazz", "maps", "boats", "wool"]
+SMALL = ["--set", "width=16", "--set", "batch=24", "--set", "validations=2"]
+
+
+def write_dialogues(path, count, seed):
+    """Only the knowledge tells the first response, and only the context the second."""
+    generator = random.Random(seed)
+    lines = []
+    for _ in range(count):
+        own, other = generator.sample(THINGS, 2)
+        lines += [f"1 your persona: i like {own}", f"2 what do you like ?\tmy thing is {own}"]
+        lines += [f"3 mine is {other}\t{other} , how nice"]
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+@pytest.fixture
+def files(tmp_path):
+    return write_dialogues(tmp_path / "train.txt", 120, 0), write_dialogues(tmp_path / "test.txt", 40, 1)
+
+
+@pytest.fixture
+def train(run, files, tiny_encoder):
+    def train(*arguments, **expected):
+        return run(
+            "train", "fire", "--train", files[0], "--encoder", tiny_encoder, *SMALL, *arguments, **expected
+        )
+
+    return train
+
+
+def saved(workspace, name="default"):
+    return dialogkit.Workspace(workspace).open(model_kind(name))
+
+
+def weights(workspace, name="default"):
+    return [path.read_bytes() for path in sorted(saved(workspace, name).folder.rglob("*.safetensors"))]
+
+
+def test_it_learns_to_use_context_and_knowledge(train, run, files):
+    train("--steps", 60, "--set", "encoder_learning_rate=0.003", "--set", "learning_rate=0.003")
+    result = run("evaluate", "fire", "--test", files[1], "--json").json
+    assert result["examples"] == 80
+    assert result["recall@1"] > 0.85
+
+
+def test_the_paper_preset_learns_with_glove_and_needs_the_file_no_more(run, files, tmp_path, workspace):
+    glove = tmp_path / "glove.txt"
+    generator = random.Random(0)
+    glove.write_text(
+        "".join(f"{word} {' '.join(f'{generator.gauss():.3f}' for _ in range(8))}\n" for word in THINGS)
+    )
+    quick = [
+        "--set",
+        "width=16",
+        "--set",
+        "learning_rate=0.01",
+        "--set",
+        "dropout=0",
+        "--set",
+        "validations=1",
+        "--iterations",
+        1,
+    ]
+    run("train", "fire", "--preset", "paper", "--vectors", glove, "--train", files[0], "--steps", 40, *quick)
+    glove.unlink()
+    assert run("evaluate", "fire", "--test", files[1], "--json").json["recall@1"] > 0.4
+    assert saved(workspace).settings["vectors"] == "glove.txt"
+
+
+def test_a_seed_gives_one_model_and_names_keep_several(train, workspace, run, files):
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        train("--steps", 2, "--name", name, "--seed", seed)
+    a, b, c = (saved(workspace, name).fingerprint for name in "abc")
+    assert a == b != c
+    assert "one of a, b, c" in run("evaluate", "fire", "--test", files[1], status=1).err
+    assert [
+        row["model"] for row in run("evaluate", "fire:a", "fire:c", "--test", files[1], "--json").rows
+    ] == ["a", "c"]
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, MemoryError], ids=["Ctrl-C", "crash"])
+def test_a_stopped_run_spares_the_old_model_and_resumes_to_the_same_end(train, workspace, monkeypatch, stop):
+    train("--steps", 6, "--name", "unbroken")
+    train("--steps", 1)
+    old = saved(workspace).fingerprint
+    step = trainer.Trainer._step
+
+    def failing_step(self, *arguments):
+        if self.run.step == 4:
+            raise stop
+        step(self, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer.Trainer, "_step", failing_step)
+        patch.setattr(trainer, "CHECKPOINT_SECONDS", 1e9 if stop is KeyboardInterrupt else 0)
+        train("--steps", 6, status=130 if stop is KeyboardInterrupt else 1)
+    assert saved(workspace).fingerprint == old
+
+    assert "steps = 6, not 7" in train("--steps", 7, "--resume", status=1).err
+    assert "Step 3" not in train("--steps", 6, "--resume").err
+    assert weights(workspace) == weights(workspace, "unbroken")
+    assert "no stopped run" in train("--resume", status=1).err
+
+
+def test_the_clock_ends_a_run(train):
+    report = train("--minutes", 0.02, "--set", "epochs=1000000", "--json").json
+    assert 1 <= report["steps"] < 10_000
+
+
+def test_the_best_checkpoint_is_kept_not_the_last(train, workspace, monkeypatch):
+    figures = iter([{"recall@1": 0.9, "mrr": 0.9}, {"recall@1": 0.1, "mrr": 0.1}])
+    gates, validate = [], trainer.Trainer._validate
+
+    def watched(self, fraction):
+        gates.append(self.model.gate.matrix.detach().clone())
+        validate(self, fraction)
+
+    monkeypatch.setattr(trainer, "summarize", lambda ranks: next(figures))
+    monkeypatch.setattr(trainer.Trainer, "_validate", watched)
+    assert train("--steps", 6, "--json").json["best"]["step"] == 3
+    kept = load_file(saved(workspace).folder / "weights.safetensors")["gate.matrix"]
+    assert torch.equal(kept, gates[0])
+    assert not torch.equal(kept, gates[1])
+
+
+def test_options_win_over_the_settings_file_and_all_are_saved(train, workspace, tmp_path):
+    config = tmp_path / "fire.toml"
+    config.write_text("gamma = 0.1\niterations = 3\ncontext_filter = false\n")
+    train("--steps", 1, "--config", config, "--gamma", 0.4, "--set", "knowledge_branch=False")
+    wanted = {"gamma": 0.4, "iterations": 3, "context_filter": False, "knowledge_branch": False}
+    assert wanted.items() <= saved(workspace).settings.items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--set", "gama=0.2"], "Try: gamma"),
+        (["--set", "name=x"], "no setting 'name'"),
+        (["--gamma", 2], "from 0 to 1"),
+        (["--set", "iterations=many"], "a value like"),
+        (["--preset", "fast"], "default, paper"),
+        (["--name", "../elsewhere"], "cannot name a model"),
+        (["--set", "context_branch=false", "--set", "knowledge_branch=false"], "nothing to match"),
+        (["--valid", "absent.txt"], "absent.txt"),
+    ],
+)
+def test_bad_settings_get_one_line(train, arguments, message):
+    error = train(*arguments, status=1).err
+    assert message in error
+    assert error.count("\n") == 1
+
+
+def test_training_before_there_are_pairs_names_the_next_command(run):
+    assert "dialogkit scrape" in run("train", "fire", status=1).err
+
+
+def test_a_moved_model_loads_with_no_network_and_outlives_its_corpus(
+    trained_workspace, workspace, run, monkeypatch
+):
+    shutil.copytree(trained_workspace, workspace)
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda *arguments: attempts.append(arguments))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments, **options: attempts.append(arguments))
+    run("remove", "fog")
+    assert "build-pairs" in run("chat", stdin="Hello\n", status=1).err
+    run("build-pairs")
+    result = run("chat", "--json", stdin="Hello\n")
+    assert "out of date" in result.err
+    assert result.json["script"] not in (None, "fog")
+    assert not attempts
+
+
+def test_two_processes_under_torchrun_share_an_epoch(train, files, tiny_encoder, workspace):
+    alone = train("--set", "epochs=1", "--json", "--name", "alone").json
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    command = ["-m", "dialogkit", "train", "fire", "--train", files[0], "--encoder", tiny_encoder, *SMALL]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    done = subprocess.run(
+        [*launcher, *command, "--set", "epochs=1", "--device", "cpu", "--json"],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | loopback,
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["steps"] == -(-alone["steps"] // 2)
+    assert saved(workspace).counts["best"]["mrr"] > 0
