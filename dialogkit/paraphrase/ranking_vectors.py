@@ -21,7 +21,7 @@ class GramScorer(nn.Module):
     def __init__(self, words: int, width: int) -> None:
         super().__init__()
         self.table = nn.Embedding(words + 1, width, sparse=True)  # the last row comes before a line's start
-        nn.init.normal_(self.table.weight, std=0.05)
+        nn.init.normal_(self.table.weight, std=1)
         self.score = nn.Sequential(nn.Linear(GRAM * width, HIDDEN), nn.Hardtanh(), nn.Linear(HIDDEN, 1))
 
     def forward(self, grams: Tensor, noise: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ def train_ranking_vectors(
         torch.manual_seed(seed)
         scorer = GramScorer(len(rows), width)
         dense = torch.optim.Adam(scorer.score.parameters(), 1e-3)
-        sparse = torch.optim.SparseAdam(scorer.table.parameters(), 5e-3)
+        sparse = torch.optim.SparseAdam(scorer.table.parameters(), 0.05)
         for epoch in range(epochs):
             for step, batch in enumerate(ends[torch.randperm(len(ends))].split(BATCH_GRAMS)):
                 progress("Training word vectors", epoch * len(ends) + step * BATCH_GRAMS, epochs * len(ends))
