@@ -23,8 +23,11 @@ def load_array(path: Path) -> NDArray[Any]:
 
 
 def save_array(path: Path, values: NDArray[Any]) -> None:
-    with ArrayWriter(path, values.dtype) as writer:
-        writer.append(values)
+    """Like `np.save`, which on a full disk can leave a short file and report nothing."""
+    array = np.ascontiguousarray(values)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.reshape(-1).data)
 
 
 def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
