@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ from dialogkit.corpus.wordnet import overlap, synset_matrix
 from dialogkit.records import MAX_CONTEXT_TURNS, SPLITS, Role
 
 NO_SPLIT = -1
+BATCH_BYTES = 5 << 20  # of text; working on it takes about fifty times as much memory
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,13 @@ def whole_scenes(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """The same turns, cut only where a scene or a given exchange starts."""
     held: list[pa.RecordBatch] = []
     for batch in batches:
-        cuts = np.flatnonzero(_openings(batch))[1:]
-        if len(cuts):
-            yield pa.concat_batches([*held, batch.slice(0, cuts[-1])])
-            held, batch = [], batch.slice(cuts[-1])
-        held.append(batch)
+        openings = np.flatnonzero(_openings(batch))[1:]
+        portion = pc.binary_length(batch["text"]).to_numpy().cumsum()[openings] // BATCH_BYTES
+        start = 0
+        for cut in openings[np.roll(run_starts(portion), -1)]:  # the last opening of each portion
+            yield pa.concat_batches([*held, batch[start:cut]])
+            held, start = [], cut
+        held.append(batch[start:])
     if sum(map(len, held)):
         yield pa.concat_batches(held)
 
@@ -95,5 +97,5 @@ def find_pairs(turns: pa.RecordBatch) -> Scenes:
 
 def _openings(turns: pa.RecordBatch) -> Flags:
     """Flags the turns that no pair or context reaches back past."""
-    script: NDArray[Any] = turns["script"].dictionary_encode().indices.to_numpy()
+    script = turns["script"].dictionary_encode().indices.to_numpy()
     return run_starts(script, turns["scene"].to_numpy()) | np.equal(turns["role"].to_numpy(), Role.OPENING)

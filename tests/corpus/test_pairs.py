@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dialogkit import Corpus, DialogkitError, build_pairs, turn_store
+from dialogkit.corpus import triturns
 from dialogkit.corpus.tokens import tokenize
 from dialogkit.records import Role
 from dialogkit.text import words
@@ -58,11 +59,13 @@ def test_bulk_tokenizing_gives_the_words_of_each_text(texts):
 
 def test_the_artifact_does_not_depend_on_batch_size(tmp_path, monkeypatch):
     fingerprints = set()
-    for batch in (7, 10_000):
+    for batch, text_bytes in ((7, 10**6), (10_000, 300), (10_000, 10**6)):
+        workspace = tmp_path / f"{batch} {text_bytes}"
+        monkeypatch.setattr(triturns, "BATCH_BYTES", text_bytes)
         monkeypatch.setattr(turn_store, "BATCH_TURNS", batch)
-        store(tmp_path / str(batch), {f"film {seed}": film(seed) for seed in range(3)})
-        build_pairs(tmp_path / str(batch))
-        fingerprints.add(Corpus(tmp_path / str(batch)).artifact.fingerprint)
+        store(workspace, {f"film {seed}": film(seed) for seed in range(3)})
+        build_pairs(workspace)
+        fingerprints.add(Corpus(workspace).artifact.fingerprint)
     assert len(fingerprints) == 1
 
 
