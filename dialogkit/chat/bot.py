@@ -59,7 +59,7 @@ class Bot:
         self._fire: FireChooser | None = None
         self._answers: Chooser | None = None  # for imported questions, which come before anything else
         self._answer_confidence = 0.0
-        self._loaded_from: dict[str, str] = {}
+        self._loaded_from = corpus.workspace.fingerprints("models") | {"pairs": corpus.artifact.fingerprint}
 
     @classmethod
     def load(
@@ -104,9 +104,7 @@ class Bot:
                 "No model is trained, so the %s index replies. To do better: dialogkit train fire",
                 bot.selector,
             )
-        bot._loaded_from = corpus.workspace.fingerprints("index", "models") | {
-            "pairs": corpus.artifact.fingerprint
-        }
+        bot._loaded_from |= corpus.workspace.fingerprints("index")  # only now, as loading may build one
         return bot
 
     def _load_answers(self, progress: Progress) -> None:

@@ -20,10 +20,13 @@ from dialogkit.fire.network import Fire, Gate
 from dialogkit.fire.settings import Settings
 
 _WARM_UP_STEPS = 30
-_SCALAR_LEARNING_RATE = 5e-3
+_SCALAR_LEARNING_RATE = 1.5e-2
 _DOCUMENT_REFRESH_STEPS = 60
 # A dialogue's own turns are such hard negatives that at full weight they would drown the others.
 _SAME_DIALOGUE_LOG_WEIGHT = -1.5
+# Left alone, the gate learns to pass everything. A penalty holds its mean score here, as most entries do not
+# bear on most utterances.
+_MEAN_RELEVANCE, _MEAN_RELEVANCE_PENALTY = -1.5, 0.05
 
 
 class DefaultModel(Model):
@@ -126,6 +129,9 @@ class DefaultModel(Model):
         log_weights = log_weights.masked_fill(responses[:, None] == responses, MASKED).fill_diagonal_(0)
         scores = scores + log_weights
         loss = functional.cross_entropy(scores, answers)
+        real = (rows.context[:, :, None] >= 0) & (rows.knowledge[:, None] >= 0)
+        drift = ((relevance - _MEAN_RELEVANCE) * real).sum() / real.sum().clamp(min=1)
+        loss = loss + _MEAN_RELEVANCE_PENALTY * drift.square()
 
         # Referring costs far more, so it learns from a few examples, each against its hardest negatives.
         wanted = torch.tensor([not example.auxiliary for example in examples], device=self.device)

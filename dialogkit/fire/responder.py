@@ -82,8 +82,7 @@ class Conversation:
         """Of unit length: the first stage's guess at the response's vector."""
         assert isinstance(self._model, DefaultModel)
         with self._responder.inference():
-            vector = self._model.first_stage.context_vector(self._turns, self._rows)[0]
-            return torch.nn.functional.normalize(vector, dim=0).cpu().numpy()
+            return self._model.first_stage.context_vector(self._turns, self._rows)[0].cpu().numpy()
 
     def grounding(self) -> Grounding:
         with self._responder.inference():

@@ -44,7 +44,7 @@ class Settings:
     steps: int = 0
     batch: int = 140
     learning_rate: float = 7e-4
-    encoder_learning_rate: float = 1.5e-4
+    encoder_learning_rate: float = 2e-4
     label_smoothing: float = 0.0
     negatives: int = 5
     referred_examples: int = 32  # how many of a batch train the referring layers
@@ -71,11 +71,20 @@ _PAPER = {
     "negatives": 19,
     "validations": 15,
 }
+# A corpus keeps the six-layer encoder: all of it must be encoded, and a reply must be quick.
+_LARGER_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 # Each preset's settings by the kind of data: see `Dialogues.kind`.
 _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
-        "personas": {},
-        "documents": {"turn_tokens": 64, "entry_tokens": 48, "referred_knowledge_tokens": 96, "gamma": 0.2},
+        "personas": {"encoder": _LARGER_ENCODER, "dropout": 0.1},
+        "documents": {
+            "encoder": _LARGER_ENCODER,
+            "turn_tokens": 64,
+            "entry_tokens": 48,
+            "referred_knowledge_tokens": 96,
+            "gamma": 0.2,
+            "referred_examples": 16,
+        },
         "scripts": {"same_dialogue_negatives": True},
     },
     "paper": {
