@@ -46,8 +46,10 @@ _SEVERAL = re.compile(
 
 def bare_name(cue: str) -> str:
     """A cue without its extensions: (V.O.), CONT'D, [on radio]."""
-    name = " ".join(_ASIDE.sub(" ", cue).split()).rstrip(":* ").lstrip("* ")
-    return _EXTENSION.sub("", name)
+    if "(" in cue or "[" in cue or "{" in cue:
+        cue = _ASIDE.sub(" ", cue)
+    name = " ".join(cue.split()).rstrip(":* ").lstrip("* ")
+    return name if name.isalpha() else _EXTENSION.sub("", name[:200])
 
 
 def name_key(name: str) -> str:

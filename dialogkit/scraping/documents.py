@@ -52,14 +52,15 @@ def read_document(data: bytes, filename: str) -> Reading:
 
 def _text(data: bytes) -> str:
     text = decode(data)
-    if not text.strip():
+    if not text or text.isspace():
         raise UnreadableError("it is empty")
-    if text.count("\0") > len(text) / 10:
+    if "\0" in text and text.count("\0") > len(text) / 10:
         raise UnreadableError("it is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     for control in _CONTROLS:
-        text = text.replace(control, "")
+        if control in text:
+            text = text.replace(control, "")
     _check_length(text.count("\n"))
     return text
 
@@ -85,9 +86,10 @@ def _lines(text: str) -> list[str]:
 
 def _infer(lines: list[str]) -> Reading:
     reading = read_screenplay(lines)
-    if len(reading.speeches) * 20 < len(lines) or len(lines) < 200:
-        lines = split_run_together(lines)
-        _check_length(len(lines))
+    if len(reading.speeches) * 15 > len(lines) > 1000:  # a full screenplay beyond doubt
+        return reading
+    lines = split_run_together(lines)
+    _check_length(len(lines))
     if count_labels(lines, bare=reading.layout != "screenplay") >= max(len(reading.speeches), 1):
         reading = read_transcript(lines)
     if not _is_dialog(reading):

@@ -9,7 +9,7 @@ _HIDDEN = "\ufdd0"  # keeps a line that held only a note or boneyard from counti
 _NOTE = re.compile(r"\[\[(?:[^\[\]\n]|\n(?!\n)|\[(?!\[)|\](?!\]))*+\]\]")
 _TITLE_KEY = re.compile(r"[A-Za-z][\w ]*:")
 _HEADING = re.compile(r"\.\w|(?:INT|EXT|EST|INT\.?/EXT|I\.?/E)[. ]", re.IGNORECASE)
-_EMPHASIS = re.compile(r"(?<!\\)(\*{1,3}|_)(?=[^\s*])((?:\\.|[^\\\n]){1,500}?)(?<=\S)\1")
+_EMPHASIS = re.compile(r"(?<!\\)(\*{1,3}|_)(?=[^\s*])((?:\\.|[^\\\n]){1,300}?)(?<=\S)\1")
 _ESCAPE = re.compile(r"\\([*_\\])")
 
 
@@ -78,5 +78,7 @@ def _speaker(cue: str) -> str:
 
 def _plain(text: str) -> str:
     for _ in range(3):  # bold, italics and underline may nest
-        text = _EMPHASIS.sub(r"\2", text)
+        text, found = _EMPHASIS.subn(r"\2", text)
+        if not found:
+            break
     return _ESCAPE.sub(r"\1", text)

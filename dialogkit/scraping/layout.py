@@ -3,19 +3,22 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median_low
-from typing import NamedTuple
 
 from dialogkit.scraping.conventions import SHOT, VOICE_EXTENSION, name_key
 from dialogkit.scraping.page import Page, in_capitals
 
 STEP = 3  # the least difference of indentation that is meant
 _LEADS = 8
+_SAMPLE = 150
+_SPEECH_LINES = 30
 _ADDRESSES_SOMEONE = re.compile(r"\b(?:I|[Yy]ou|me|my)\b|[?]")
 _NUMBERED_SHOT = re.compile(r"[A-Z]?\d+[A-Z]?\.?(?:/| (?!YEAR))")
 
 
-class _Candidate(NamedTuple):
+@dataclass(slots=True)
+class _Candidate:
     line: int
     name: str
     indent: int
@@ -52,7 +55,7 @@ def find_cues(page: Page) -> Cues | None:
     if layout is None:
         return None
     placed = [c for c in candidates if _is_placed(page, layout, c)]
-    counts = Counter(c.name for c in placed)
+    counts = Counter([c.name for c in placed])
     cast = {name for name, count in counts.items() if _is_name(name, count, layout.indented)}
     keys = {name_key(name) for name in cast if counts[name] > 1}
     regulars = frozenset(name for name in {c.name for c in candidates} if name_key(name) in keys)
@@ -71,9 +74,12 @@ def _candidates(page: Page) -> list[_Candidate]:
     texts, indents, marks = page.texts, page.indents, page.marks
     found = []
     for line, name in page.names.items():
-        first = body = line + 1 if line + 1 in page.page_numbers else page.next_text(line)
-        if first == len(texts) or (marks[first] == "heading" and first > line + 1):
-            continue
+        first = line + 1
+        if first == len(texts) or (marks[first] != "action" and first not in page.page_numbers):
+            first = page.next_text(line)
+            if first == len(texts) or (marks[first] == "heading" and first > line + 1):
+                continue
+        body = first
         aside = texts[first][0] == "("
         if aside and texts[first][-1] == ")" and (after := page.next_text(first)) < len(texts):
             body = after
@@ -84,10 +90,9 @@ def _candidates(page: Page) -> list[_Candidate]:
 
 def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
     """The names that come back most often show what a cue looks like here."""
-    counts = Counter(c.name for c in candidates)
-    leads = [name for name, _ in counts.most_common() if not SHOT.search(name) and not name.islower()][
-        :_LEADS
-    ]
+    counts = Counter([c.name for c in candidates])
+    names = (name for name, _ in counts.most_common() if not (SHOT.search(name) or name.islower()))
+    leads = set(islice(names, _LEADS))
     sample = [c for c in candidates if c.name in leads]
     if not sample:
         return None
@@ -95,26 +100,19 @@ def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
     indented = len(hanging) > 0.4 * len(sample)
     if indented:
         sample = hanging
+    sample = sample[:: len(sample) // _SAMPLE + 1]
     texts, indents = page.texts, page.indents
     speech_indent = median_low(indents[c.body] for c in sample)
     speech_width = sorted(len(texts[c.body]) for c in sample)[int(0.9 * len(sample))]
 
-    # Action is what opens a paragraph without a cue, or runs wider than speeches do.
-    cued = {c.body for c in candidates if c.hangs or c.name in leads or not c.gap}
-    paragraphs = [line for line in page.paragraphs if line not in cued]
-    limit = speech_width + 10
-    action = [indents[line] for line in paragraphs] + [
-        i for i, text in zip(indents, texts, strict=True) if len(text) > limit
-    ]
-    action_indent = median_low(action) if action else 0
-    after_text = sum(page.marks[line - 2] == "action" and line - 2 not in page.names for line in paragraphs)
+    action_indent, run_on = _action(page, sample, speech_width)
     return Layout(
         indented=indented,
         inset=speech_indent - action_indent >= STEP,
         spaced=sum(c.gap and not c.aside for c in sample) > 0.3 * len(sample),
         title_case=sum(not in_capitals(c.name) for c in sample) > 0.2 * len(sample),
         colons=sum(texts[c.line][-1] == ":" for c in sample) > 0.1 * len(sample),
-        run_on=after_text < 0.3 * len(sample),
+        run_on=run_on,
         cue_indent=median_low(c.indent for c in sample),
         speech_indent=speech_indent,
         action_indent=action_indent,
@@ -122,10 +120,33 @@ def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
     )
 
 
+def _action(page: Page, sample: list[_Candidate], speech_width: int) -> tuple[int, bool]:
+    """The action's indentation, and whether it runs on from speech, by what follows the speeches and headings."""
+    texts, marks = page.texts, page.marks
+    indents = []
+    set_apart = 0
+    for c in sample:
+        for line in range(c.body + 1, min(c.body + _SPEECH_LINES, len(texts))):
+            if not texts[line]:
+                continue
+            if marks[line] != "action" or line in page.names:
+                break
+            opens_paragraph = not texts[line - 1] and texts[line][0] != "("
+            if opens_paragraph or len(texts[line]) > speech_width + 10:
+                indents.append(page.indents[line])
+                set_apart += opens_paragraph and bool(texts[line - 2] or texts[line - 3])
+                break
+    for heading in sorted(page.headings)[:: len(page.headings) // _SAMPLE + 1]:
+        line = page.next_text(heading)
+        if line < len(texts) and marks[line] == "action" and line not in page.names:
+            indents.append(page.indents[line])
+    return median_low(indents) if indents else 0, set_apart < 0.08 * len(sample)
+
+
 def _is_placed(page: Page, layout: Layout, c: _Candidate) -> bool:
     if c.gap and not layout.spaced and not (c.aside and not layout.inset):
         return False
-    if not (in_capitals(c.name) or (layout.title_case and not c.name.islower())):
+    if not (c.name.isupper() or in_capitals(c.name) or (layout.title_case and not c.name.islower())):
         return False
     if page.texts[c.line][-1] == ":" and not layout.colons:
         return False

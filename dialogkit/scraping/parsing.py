@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from dialogkit.records import TURN_SCHEMA, Role
@@ -38,14 +37,14 @@ def parse(document: Document) -> Parsed | Skipped:
         return Skipped(document.source, str(error))
     names = unify_speakers(reading)
     roles = {name: Role.CHORUS if names_several(name) else Role.SPOKEN for name in names.values()}
-    cues, texts, lines, scenes = zip(*reading.speeches, strict=True)
-    speakers = [names[cue] for cue in cues]
+    speeches = reading.speeches
+    speakers = [names[speech.speaker] for speech in speeches]
     columns = {
-        "scene": pa.array(scenes, pa.int32()),
+        "scene": pa.array([speech.scene for speech in speeches], pa.int32()),
         "speaker": pa.array(speakers, pa.string()),
-        "text": pa.array(texts, pa.string()),
-        "line": pa.array(lines, pa.int32()),
-        "role": pa.array(np.array([roles[speaker] for speaker in speakers], np.int8)),
+        "text": pa.array([speech.text for speech in speeches], pa.string()),
+        "line": pa.array([speech.line for speech in speeches], pa.int32()),
+        "role": pa.array([roles[speaker] for speaker in speakers], pa.int8()),
     }
     turns = Counter(speakers)
     return Parsed(document.source, reading.layout, _doubt(reading, turns), leading_cast(turns), columns)

@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 Mark = Literal["blank", "action", "heading", "cue", "speech", "direction", "furniture"]
 
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _MISMATCHED = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
 _BRACKET = re.compile(r"[(\[{]")
-_STRANDED_STOP = re.compile(r"(?:^|(?<=[.?!,])) ?[.,:](?= |$)(?! ?\.)(?<![.?!,]\.)")
+_STRANDED_STOP = re.compile(r"(?:^|(?<=[?!,] )|(?<=\w\. ))[.,:](?: (?!\.)|$)")
 _WORD_CHARACTER = re.compile(r"\w")
 _GARBLED = re.compile("[\x80-\x9f\ufffdÃÂ]|â€|ï¿")
 _LOST_APOSTROPHE = re.compile(r"(?<=\w)\ufffd+(?=(?:s|t|d|m|re|ll|ve)\b)")
@@ -20,7 +20,8 @@ class UnreadableError(Exception):
     """Why a file gives no script. The caller adds the file's name."""
 
 
-class Speech(NamedTuple):
+@dataclass(slots=True)
+class Speech:
     speaker: str
     text: str
     line: int  # of the cue, from 1
@@ -43,7 +44,7 @@ class Reading:
     def add(self, speaker: str, text: str, index: int) -> None:
         """Record what is spoken in `text`, if anything is, under the cue at `lines[index]`."""
         text = spoken(text)
-        if _WORD_CHARACTER.search(text):
+        if text[:1].isalpha() or _WORD_CHARACTER.search(text):
             self.speeches.append(Speech(speaker, text, index + 1, self._scene))
 
 
@@ -53,12 +54,19 @@ def spoken(text: str) -> str:
         from ftfy import fix_encoding  # slow to import, and seldom needed
 
         text = _LOST_APOSTROPHE.sub("'", fix_encoding(text))
-    if not _BRACKET.search(text):
-        return " ".join(text.split())
+    if "(" in text or "[" in text or "{" in text:
+        return _without_directions(text)
+    return " ".join(text.split()) if "  " in text or not text.isprintable() else text.strip()
+
+
+def _without_directions(text: str) -> str:
     for _ in range(_MAX_NESTING):
         text = _BRACKETED.sub(" ", text)
         if not _BRACKET.search(text):
             break
     else:
         text = _MISMATCHED.sub(" ", text)
-    return _STRANDED_STOP.sub("", " ".join(text.split())).lstrip().replace(" ,", ",")
+    text = " ".join(text.split())
+    if " ." in text or " ," in text or text[:1] in ".,:":
+        text = _STRANDED_STOP.sub("", text).strip().replace(" ,", ",")
+    return text

@@ -1,5 +1,6 @@
 """Reads a screenplay: a cue on a line of its own, then the speech."""
 
+import math
 import re
 
 from dialogkit.scraping.conventions import SHOT, TURNS_PER_HEADING
@@ -24,21 +25,25 @@ def read_screenplay(lines: list[str]) -> Reading:
 class _Reader:
     def __init__(self, page: Page, cues: Cues) -> None:
         self.page = page
+        self.texts, self.indents, self.marks = page.texts, page.indents, page.marks
+        self.special = {*cues.speakers, *page.name_pairs, *page.headings, *page.furniture}
         self.layout = cues.layout
         self.speakers = cues.speakers
         self.regulars = cues.regulars
         self.narration = Narration(set(cues.speakers.values()))
+        # The least indentation that only speech has.
+        self.inset_margin = cues.layout.action_indent + STEP if cues.layout.inset else math.inf
         name = "screenplay" if cues.layout.indented else "unindented screenplay"
         self.reading = Reading(name, page.lines, page.marks)
 
     def read(self) -> Reading:
-        page = self.page
+        page, speakers = self.page, self.speakers
         headings = self._headings()
         resume = 0
-        for index in sorted({*self.speakers, *page.name_pairs, *headings}):
+        for index in sorted([*speakers, *page.name_pairs, *headings]):
             if index < resume:
                 continue
-            if index in self.speakers:
+            if index in speakers:
                 resume = self._speech(index)
             elif self._is_pair(index):
                 resume = self._side_by_side(index)
@@ -61,44 +66,46 @@ class _Reader:
 
     def _speech(self, cue: int) -> int:
         """Record the speech under a cue, through any page breaks, and return the line after it."""
-        page, speakers = self.page, self.speakers
-        marks = page.marks
-        body = self._body(cue)
+        marks, speakers = self.marks, self.speakers
+        body, stop = self._body(cue)
         if not body:
             return cue + 1
         marks[cue] = "cue"
-        while speakers.get(following := page.next_text(body[-1])) == speakers[cue]:
-            if "furniture" not in marks[body[-1] : following] or not (rest := self._body(following)):
+        while speakers.get(stop) == speakers[cue] and "furniture" in marks[body[-1] : stop]:
+            repeated_cue = stop
+            rest, stop = self._body(repeated_cue)
+            if not rest or self.page.next_text(body[-1]) != repeated_cue:
                 break
-            marks[following] = "furniture"
+            marks[repeated_cue] = "furniture"
             body += rest
         self.reading.add(speakers[cue], self._mark_and_join(body), cue)
         return body[-1] + 1
 
-    def _body(self, cue: int) -> list[int]:
-        page, speakers = self.page, self.speakers
-        texts, indents, marks = page.texts, page.indents, page.marks
+    def _body(self, cue: int) -> tuple[list[int], int]:
+        """The lines of a speech, and the line that ended the search for more."""
+        texts, indents, marks, special = self.texts, self.indents, self.marks, self.special
         body: list[int] = []
         margin = -1  # of the spoken lines, once one is seen
         aside_lines = 0  # how many more lines an open parenthetical may take
-        broken = False  # by a blank line or a page break
+        broken = False  # by a blank line
         for index in range(cue + 1, len(texts)):
-            mark = marks[index]
-            if mark == "blank":
+            text = texts[index]
+            if index in special:
+                if broken and index in self.speakers:
+                    break
+                if marks[index] == "furniture":
+                    if broken or not self._is_spoken_number(index, cue, margin):
+                        continue
+                elif self._ends_speech(index, cue, margin, broken):
+                    break
+            elif not text:
                 broken = True
                 continue
-            if mark == "furniture" and (broken or not self._is_spoken_number(index, cue, margin)):
-                continue
-            if mark == "heading" and (broken or not self._is_shouted(index, cue, margin)):
-                break
-            if index in speakers and (broken or self._interrupts(index, cue, margin)):
-                break
-            if index in page.name_pairs and (broken or self._is_pair(index)):
-                break
-            if broken and not self._resumes(index, body, margin):
-                break
-            broken = False
-            text, indent = texts[index], indents[index]
+            indent = indents[index]
+            if broken:
+                if indent < self.inset_margin <= margin or not self._resumes(index, body, margin):
+                    break
+                broken = False
             if text[0] == "(":
                 aside_lines = 0 if ")" in text else _MAX_ASIDE_LINES // 2
                 if margin < 0 and not aside_lines and text[-1] != ")":
@@ -107,16 +114,23 @@ class _Reader:
                 aside_lines = 0 if ")" in text else aside_lines - 1
             elif margin < 0:
                 margin = indent
-            elif indent <= margin - STEP and self._is_action(index, margin):
+            elif indent != margin and indent <= margin - STEP and self._is_action(index, margin):
                 break
             body.append(index)
-        if len(body) > 1 and not (self.layout.inset and margin - self.layout.action_indent >= STEP):
-            return self._without_action(body, margin)
-        return body
+        if margin < self.inset_margin and len(body) > 1:
+            body = self._without_action(body)
+        return body, index
+
+    def _ends_speech(self, index: int, cue: int, margin: int, broken: bool) -> bool:
+        if index in self.speakers:
+            return self._interrupts(index, cue, margin)
+        if self.marks[index] == "heading":
+            return broken or not self._is_shouted(index, cue, margin)
+        return broken or self._is_pair(index)
 
     def _is_spoken_number(self, index: int, cue: int, margin: int) -> bool:
         """Whether "12." or "Gate 4." stands where only speech does."""
-        indents = self.page.indents
+        indents = self.indents
         if index not in self.page.page_numbers:
             return False
         if margin < 0:
@@ -127,25 +141,25 @@ class _Reader:
 
     def _is_shouted(self, index: int, cue: int, margin: int) -> bool:
         """Whether a line like "CUT IT OUT" or "SEE YOU LATER" stands where only speech does."""
-        indent = self.page.indents[index]
+        indent = self.indents[index]
         if margin < 0:
-            return indent < self.page.indents[cue] + STEP and self.page.texts[index][-1] in "!?."
+            return indent < self.indents[cue] + STEP and self.texts[index][-1] in "!?."
         return indent == margin and self.layout.inset
 
     def _interrupts(self, index: int, cue: int, margin: int) -> bool:
         """Whether a name with no blank line above it is the next cue, and not a shout."""
-        indents = self.page.indents
+        indents = self.indents
         if margin < 0:
             return self.layout.indented and abs(indents[index] - indents[cue]) < STEP
         return indents[index] != margin or (indents[cue] == margin and self.speakers[index] in self.regulars)
 
     def _is_action(self, index: int, margin: int) -> bool:
         """Whether a line to the left of the speech has left it, or has only slipped."""
-        texts, layout = self.page.texts, self.layout
+        texts, layout = self.texts, self.layout
         if not layout.inset:
             return False
         mid_sentence = texts[index][0].islower() and texts[index - 1][-1:].isalpha()
-        nearer_action = self.page.indents[index] <= (margin + layout.action_indent) / 2
+        nearer_action = self.indents[index] <= (margin + layout.action_indent) / 2
         return len(texts[index]) > layout.speech_width + 10 or (nearer_action and not mid_sentence)
 
     def _resumes(self, index: int, body: list[int], margin: int) -> bool:
@@ -181,9 +195,9 @@ class _Reader:
             and (text[0].islower() or (last_word and len(last) > layout.speech_width - 12))
         )
 
-    def _without_action(self, body: list[int], margin: int) -> list[int]:
+    def _without_action(self, body: list[int]) -> list[int]:
         """Cut a speech where action runs on from it at the same margin."""
-        texts, layout = self.page.texts, self.layout
+        texts, layout = self.texts, self.layout
         widest = layout.speech_width + (7 if layout.run_on else 25)
         sentence = 0  # the position of the last line that began a sentence
         has_spoken = False
@@ -205,31 +219,36 @@ class _Reader:
         return body
 
     def _mark_and_join(self, body: list[int]) -> str:
-        texts, marks = self.page.texts, self.page.marks
+        texts, marks = self.texts, self.marks
         kept = []
-        closing = -1
-        for position, index in enumerate(body):
+        closing = -1  # the line that ends a parenthetical of several lines
+        for index in body:
             text = texts[index]
-            if text[0] == "(" and ")" not in text:
-                closing = next(
-                    (i for i in body[position : position + _MAX_ASIDE_LINES] if ")" in texts[i]), -1
-                )
-                if closing < 0:  # never closed, so it is taken to end with its line
+            marks[index] = "speech"
+            if text[0] == "(" or text[-1] == ")" or index <= closing:
+                if text[0] == "(" and ")" not in text:
+                    later = range(index, min(index + _MAX_ASIDE_LINES, body[-1] + 1))
+                    closing = next((line for line in later if ")" in texts[line]), -1)
+                if self._is_direction(index, closing, kept):
                     marks[index] = "direction"
                     continue
-            elif (
-                text[-1] == ")"
-                and index > closing
-                and text[0].islower()
-                and "(" not in "".join(kept[-3:]) + text
-            ):
-                marks[index] = "direction"  # its opening bracket was lost
-                continue
-            is_aside = (text[0] == "(" or index <= closing) and (text[-1] == ")" or index < closing)
-            marks[index] = "direction" if is_aside else "speech"
+                if index == closing and text.count(")") > text.count("("):
+                    text = text.partition(")")[2].strip()
             kept.append(text)
-        said = _BROKEN_WORD.sub("-", "\n".join(kept))
+        said = " ".join(kept)
+        if "- " in said:
+            said = _BROKEN_WORD.sub("-", "\n".join(kept)).replace("\n", " ")
         return _STRESS.sub(r"\1", said) if "*" in said else said
+
+    def _is_direction(self, index: int, closing: int, said: list[str]) -> bool:
+        """Whether a whole line is parenthetical, though one of its brackets may be lost."""
+        text = self.texts[index]
+        close = text.find(")")
+        if index <= closing:
+            return index < closing or close == len(text) - 1
+        if text[0] == "(":
+            return close in (-1, len(text) - 1)
+        return text[0].islower() and "(" not in text and "(" not in "".join(said[-3:])
 
     def _is_pair(self, index: int) -> bool:
         names = self.page.name_pairs.get(index)
