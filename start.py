@@ -1,0 +1,65 @@
+"""Set up dialogkit in .venv, if that is not done yet, and run it.
+
+python3 start.py demo    runs any dialogkit command
+python3 start.py test    runs ruff, mypy and pytest
+"""
+
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = ROOT / "constraints.txt"
+CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
+CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"]]
+
+
+def pip_install(*arguments: str, quietly: bool = False) -> bool:
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments]
+    output = subprocess.DEVNULL if quietly else sys.stderr
+    return subprocess.run(command, cwd=ROOT, stdout=output, stderr=output).returncode == 0
+
+
+def install_cpu_torch() -> None:
+    """PyPI's torch for Linux brings several GB of CUDA, which is no use without a GPU."""
+    pin = next(line for line in CONSTRAINTS.read_text().splitlines() if line.startswith("torch=="))
+    wanted = ["--no-deps", f"{pin}+cpu"]
+    if not (pip_install(*wanted, quietly=True) or pip_install(*wanted, "--index-url", CPU_TORCH_INDEX)):
+        sys.exit(f"PyTorch for the CPU could not be fetched from {CPU_TORCH_INDEX}. Check the connection.")
+
+
+def set_up(target: str) -> None:
+    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT) + target.encode()
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    if sys.platform == "linux" and not shutil.which("nvidia-smi"):
+        install_cpu_torch()
+    if not pip_install("--constraint", CONSTRAINTS.name, "--editable", target):
+        sys.exit("The installation failed, for the reason above. Mend that and run this again.")
+    stamp.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("dialogkit needs Python 3.11 or later.")
+    if arguments[:1] == ["test"]:
+        set_up(".[dev]")
+        commands = [*CHECKS[:-1], CHECKS[-1] + arguments[1:]]
+        return max(subprocess.run([str(PYTHON), "-m", *command], cwd=ROOT).returncode for command in commands)
+    set_up(".")
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for dialogkit to handle
+    return subprocess.run([str(PYTHON), "-m", "dialogkit", *arguments]).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
