@@ -61,6 +61,7 @@ def rate(
             sheet.add({name: _selector(workspace, name, progress) for name in names}, queries, progress)
     with suppress(KeyboardInterrupt):
         _ask(sheet)
+    note("")
     # No means here: between two ratings, they would give away who chose the last reply.
     waiting = len(sheet.waiting)
     if as_json:

@@ -86,7 +86,8 @@ def _windows(nodes: int, size: int) -> Integers:
     repeated = np.arange(nodes).repeat(-(-size // nodes))
     widths = len(repeated) // size + (np.arange(size) >= size - len(repeated) % size)
     ends = widths.cumsum()
-    return repeated[np.minimum(ends - widths + np.arange(widths[-1])[:, None], ends - 1)]
+    members: Integers = np.minimum(ends - widths + np.arange(widths[-1])[:, None], ends - 1)
+    return repeated[members]
 
 
 def number_features(shared: Integers, first: Integers, second: Integers) -> Floats:
@@ -126,7 +127,9 @@ def _word_measures(best: Floats) -> Floats:
 
 def _mean(values: Floats) -> Floats:
     """Over words. A product is quicker than `mean` on arrays this small."""
-    return _stretches(values.shape[-2], values.shape[-2])[0] @ values
+    words = values.shape[-2]
+    means: Floats = _stretches(words, words)[0] @ values
+    return means
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dialogkit.arrays import Flags, load_array
+from dialogkit.arrays import Flags, load_array, save_array
 from dialogkit.corpus.store import Corpus
 from dialogkit.errors import DialogkitError
 from dialogkit.indices import open_index
@@ -32,7 +32,7 @@ def build(corpus: Corpus, draft: Draft, progress: Progress) -> None:
     if draft.settings["exact"]:
         bank = _model(corpus, draft.inputs).sentences.encode(lines.texts(np.arange(len(lines))), progress)
         for name in _BANK_ARRAYS:
-            np.save(draft.folder / f"{name}.npy", getattr(bank, name))
+            save_array(draft.folder / f"{name}.npy", getattr(bank, name))
     else:
         open_index(corpus, "tfidf", progress)
 

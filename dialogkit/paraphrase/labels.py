@@ -26,8 +26,9 @@ DISSIMILAR = (0.2, 0.4)
 MAX_SIMILAR = 50_000
 MAX_DISSIMILAR = 400_000  # more, so that the similar ones find partners of their lengths
 ENOUGH_PAIRS = 400
-MAX_FILE_BYTES = 200_000_000
+MAX_FILE_BYTES = 20_000_000  # training holds every sentence's nodes, about 130 times the file
 _BLOCK_CELLS = 1 << 21
+_LABELS = {"0": False, "1": True, "0.0": False, "1.0": True}
 _LAYOUT = "MSRP's format is five columns between tabs: 1 or 0, two ids and two sentences."
 
 
@@ -42,19 +43,22 @@ class Labelled:
 
 
 def read_labelled(path: Path) -> Labelled:
-    """Quotes are literal. Lines above the first pair, such as the header, are passed over."""
+    """Quotes are literal. The header, and any title above it, are passed over."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise DialogkitError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Give fewer pairs.")
     pairs, labels = [], []
+    in_heading = True
     for number, line in read_lines(path):
         cells = [cell.strip() for cell in line.rstrip().split("\t")]
-        if cells[0] in ("0", "1") and len(cells) == 5 and cells[3]:
+        label = _LABELS.get(cells[0].strip('"'))
+        if label is not None and len(cells) == 5 and cells[3]:
             pairs.append((cells[3], cells[4]))
-            labels.append(cells[0] == "1")
-        elif cells[0] in ("0", "1"):
+            labels.append(label)
+        elif label is not None:
             raise BadLineError(path, number, f"it has {sum(map(bool, cells))} filled columns. {_LAYOUT}")
-        elif pairs or (len(cells) == 5 and cells[1].isdigit()):
+        elif not in_heading or (len(cells) == 5 and cells[1].isdigit()):
             raise BadLineError(path, number, f"the label is {cells[0][:20]!r}. {_LAYOUT}")
+        in_heading &= len(cells) < 5
     if not pairs:
         raise DialogkitError(f"{path} has no labelled pairs. {_LAYOUT}")
     return Labelled(*distinct_texts(pairs), np.array(labels))

@@ -20,8 +20,9 @@ BATCH_GRAMS = 512
 class GramScorer(nn.Module):
     def __init__(self, words: int, width: int) -> None:
         super().__init__()
-        self.table = nn.Embedding(words + 1, width, sparse=True)  # the last row comes before a line's start
-        nn.init.normal_(self.table.weight, std=1)
+        # The last row comes before a line's start. Vectors start large: small ones leave the hidden layer
+        # linear, and then a word's score cannot depend on its context.
+        self.table = nn.Embedding(words + 1, width, sparse=True)
         self.score = nn.Sequential(nn.Linear(GRAM * width, HIDDEN), nn.Hardtanh(), nn.Linear(HIDDEN, 1))
 
     def forward(self, grams: Tensor, noise: Tensor) -> Tensor:
@@ -59,7 +60,7 @@ def train_ranking_vectors(
         dense = torch.optim.Adam(scorer.score.parameters(), 1e-3)
         sparse = torch.optim.SparseAdam(scorer.table.parameters(), 0.05)
         for epoch in range(epochs):
-            for step, batch in enumerate(ends[torch.randperm(len(ends))].split(BATCH_GRAMS)):
+            for step, batch in enumerate(torch.split(ends[torch.randperm(len(ends))], BATCH_GRAMS)):
                 progress("Training word vectors", epoch * len(ends) + step * BATCH_GRAMS, epochs * len(ends))
                 grams = text[batch[:, None] + torch.arange(1 - GRAM, 1)].long()
                 noise = (grams[:, -1] + torch.randint(1, len(rows), (len(grams),))) % len(
@@ -68,5 +69,5 @@ def train_ranking_vectors(
                 scorer.zero_grad()
                 scorer(grams, noise).backward()
                 dense.step()
-                sparse.step()
+                sparse.step()  # type: ignore[no-untyped-call]
     return WordVectors(list(rows), scorer.table.weight.detach().numpy()[:-1])

@@ -40,7 +40,7 @@ def numbers(text: str) -> frozenset[str]:
 def word_rarity(vectors: WordVectors, sentences: Sequence[Sequence[str]]) -> Floats:
     holders = Counter(chain.from_iterable(map(set, sentences)))
     counts = np.array([*(holders[word] for word in vectors.words), 0])
-    return np.log1p(len(sentences) / (counts + 1)).astype(np.float32)
+    return np.asarray(np.log1p(len(sentences) / (counts + 1)), np.float32)
 
 
 class Bank:

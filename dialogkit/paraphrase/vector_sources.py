@@ -73,9 +73,12 @@ def choose_vectors(
         )
         return _standardised(WordVectors.load(artifact.folder)), artifact.settings["source"]
 
-    from dialogkit.encoder import DEFAULT_ENCODER, Encoder
+    from dialogkit.encoder import DEFAULT_ENCODER, Encoder, EncoderUnavailableError
 
-    loaded = Encoder.load(encoder or DEFAULT_ENCODER)
+    try:
+        loaded = Encoder.load(encoder or DEFAULT_ENCODER)
+    except EncoderUnavailableError as error:
+        raise EncoderUnavailableError(f"{error} Or do without it: {VECTORS.command}") from error
     whole_words = (piece for piece in loaded.tokenizer.get_vocab() if words(piece) == [piece])
     vocabulary = sorted({*whole_words, *needed} - {""})
     vectors = WordVectors(vocabulary, loaded.word_vectors(vocabulary))

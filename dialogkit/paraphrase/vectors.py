@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from dialogkit.arrays import Floats, load_array
+from dialogkit.arrays import Floats, load_array, save_array
 from dialogkit.errors import DialogkitError
 
 MAX_WORDS = 400_000  # the usual files list the commonest words first
@@ -34,7 +34,7 @@ class WordVectors:
 
     def save(self, folder: Path) -> None:
         (folder / "words.txt").write_bytes("\n".join(self.words).encode())
-        np.save(folder / "word-vectors.npy", self.table)
+        save_array(folder / "word-vectors.npy", self.table)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -55,7 +55,7 @@ def read_vectors(path: Path, wanted: Container[str] | None = None) -> WordVector
                 found[word] = _vector(numbers, f"{path}, {place}")
                 if len(found) == MAX_WORDS:
                     break
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (ValueError, EOFError, MemoryError, gzip.BadGzipFile, zlib.error) as error:
         raise DialogkitError(f"{path} could not be read ({error}). {_REMEDY}") from error
     if not found:
         raise DialogkitError(f"{path} has no vector for any word that is needed. {_REMEDY}")

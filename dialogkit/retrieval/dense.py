@@ -11,14 +11,15 @@ from dialogkit.arrays import Flags, Floats
 from dialogkit.corpus.store import Corpus
 from dialogkit.encoder import DEFAULT_ENCODER, Encoder
 from dialogkit.errors import DialogkitError
+from dialogkit.indices import index_place
 from dialogkit.progress import Progress
 from dialogkit.retrieval.dense_search import Lines, Neighbours
 from dialogkit.retrieval.index import Match
-from dialogkit.workspace import Artifact, Draft, Kind, checksum
+from dialogkit.workspace import Artifact, Draft, checksum
 
 log = logging.getLogger(__name__)
 
-DENSE = Kind("index/dense", "dialogkit build-index --kind dense")
+DENSE = index_place("dense")
 _BLOCK_LINES = 2048
 
 

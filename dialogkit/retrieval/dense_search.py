@@ -87,8 +87,8 @@ class Neighbours:
                 stored = block.astype(np.float16)
                 vectors.append(stored.ravel())
                 codes.append(_codes(stored.astype(np.float32), planes))
-        np.save(folder / "planes.npy", planes)
-        np.save(folder / "codes.npy", np.ascontiguousarray(np.concatenate(codes).T))
+        save_array(folder / "planes.npy", planes)
+        save_array(folder / "codes.npy", np.ascontiguousarray(np.concatenate(codes).T))
 
     def nearest(self, vector: Floats, count: int, among: Integers | None = None) -> tuple[Integers, Floats]:
         """At least the `count` closest rows, in no order, and their cosines."""
