@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from dialogkit.arrays import Flags
+from dialogkit.chat.answers import Answers
 from dialogkit.chat.cast import Cast
 from dialogkit.chat.choosers import Chooser, Closest, Mannerly, Request, Sieve
 from dialogkit.chat.knowledge import split_knowledge
@@ -34,9 +35,6 @@ MAX_LINE_CHARACTERS = 20_000
 MAX_ENTRIES = 20_000
 MAX_CANDIDATES = 1000
 ALTERNATIVES = 5
-# How close a line must be to an imported question to get its answer, by the cosine of each kind of index.
-ANSWER_CONFIDENCE = {"dense": 0.36, "tfidf": 0.3}
-_MOST_PAIRS_ENCODED_UNASKED = 200_000
 
 logger = logging.getLogger(__name__)
 
@@ -57,8 +55,7 @@ class Bot:
         self._allowed: Flags | None = None
         self._chooser: Chooser | None = None
         self._fire: FireChooser | None = None
-        self._answers: Chooser | None = None  # for imported questions, which come before anything else
-        self._answer_confidence = 0.0
+        self._answers: Answers | None = None  # for imported questions, which come before anything else
         self._loaded_from = corpus.workspace.fingerprints("models") | {"pairs": corpus.artifact.fingerprint}
 
     @classmethod
@@ -87,7 +84,8 @@ class Bot:
         if split:
             bot._allowed = corpus.split == SPLITS.index(split)
         if using is None and corpus.given.any():
-            bot._load_answers(progress)
+            bot._answers = Answers(corpus, bot._sieve, progress)
+            bot.selector = bot._answers.kind
         if using == "fire" or name or (using is None and model_names(corpus.workspace)):
             from dialogkit.chat.fire_chooser import FireChooser
 
@@ -107,25 +105,6 @@ class Bot:
         bot._loaded_from |= corpus.workspace.fingerprints("index")  # only now, as loading may build one
         return bot
 
-    def _load_answers(self, progress: Progress) -> None:
-        from dialogkit.encoder import EncoderUnavailableError
-
-        corpus = self.corpus
-        affordable = len(corpus) <= _MOST_PAIRS_ENCODED_UNASKED or corpus.workspace.has(index_place("dense"))
-        self.selector = "dense" if affordable else "tfidf"
-        if not affordable:
-            logger.info(
-                "Questions are matched by words. To match by meaning: dialogkit build-index --kind dense"
-            )
-        try:
-            index = open_index(corpus, self.selector, progress)
-        except EncoderUnavailableError:
-            logger.warning(
-                "The encoder could not be downloaded, so questions are matched by their words alone."
-            )
-            self.selector, index = "tfidf", open_index(corpus, "tfidf", progress)
-        self._answers, self._answer_confidence = Closest(index, self._sieve), ANSWER_CONFIDENCE[self.selector]
-
     def reply(
         self,
         history: str | Sequence[str],
@@ -138,18 +117,17 @@ class Bot:
         history, knowledge = _checked(history, knowledge)
         allowed, persona = self._allowed, self._persona(character)
         if character is not None:
-            allowed = _both(
-                allowed, self.corpus.speaker[self.corpus.response] == self._resolve(character).number
-            )
+            theirs = self.corpus.speaker[self.corpus.response] == self._resolve(character).number
+            allowed = theirs if allowed is None else allowed & theirs
         request = Request(history, knowledge, persona, allowed, alternatives + 1)
 
         matches: list[Match] = []
         least = self.min_confidence or 0.0
         if self._answers:
-            matches = self._answers.choose(replace(request, allowed=_both(allowed, self.corpus.given)))
+            matches = self._answers.choose(request)
             if not self._chooser:
-                least = self._answer_confidence if self.min_confidence is None else least
-            elif not matches or matches[0].score < max(least, self._answer_confidence):
+                least = self._answers.confidence if self.min_confidence is None else least
+            elif not matches or matches[0].score < max(least, self._answers.confidence):
                 matches = []
         if self._chooser and not matches:
             matches = self._chooser.choose(request)
@@ -257,10 +235,6 @@ def _open_index(corpus: Corpus, kind: str, progress: Progress) -> Index:
     from dialogkit.paraphrase.cascade import Cascade
 
     return Cascade.open(corpus, progress)
-
-
-def _both(first: Flags | None, second: Flags) -> Flags:
-    return second if first is None else first & second
 
 
 def _checked(
