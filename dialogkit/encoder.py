@@ -99,8 +99,11 @@ class Encoder(nn.Module):
             ) from error
 
     def save(self, folder: Path) -> None:
-        self.transformer.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        try:
+            self.transformer.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        except Exception as error:  # their Rust writers report a full disk as a bare Exception
+            raise OSError(None, str(error), str(folder)) from error
 
     @property
     def device(self) -> torch.device:

@@ -1,5 +1,6 @@
 """The `dialogkit` command. Each command imports its step when it runs, which keeps `--help` quick."""
 
+import io
 import logging
 import sys
 
@@ -62,6 +63,8 @@ _HANDLER = _StderrHandler()
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot take every character
     logger = logging.getLogger("dialogkit")
     logger.setLevel(logging.INFO)
     logger.addHandler(_HANDLER)
