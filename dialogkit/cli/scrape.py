@@ -61,9 +61,8 @@ def scrape(
         f"Scripts: {report.added:,} added, {report.replaced:,} replaced, {report.unchanged:,} unchanged, "
         f"{len(report.skipped):,} skipped."
     )
-    say(
-        f"The workspace holds {report.total_turns:,} turns from {report.total_scripts:,} script{'s' * (report.total_scripts != 1)}."
-    )
+    scripts = f"{report.total_scripts:,} script{'s' * (report.total_scripts != 1)}"
+    say(f"The workspace holds {report.total_turns:,} turns from {scripts}.")
     if report.doubtful:
         note(f"The reading of {len(report.doubtful):,} looks doubtful. To see which, run: dialogkit stats")
     say_next("build-pairs", workspace)

@@ -18,7 +18,7 @@ def leading_cast(turns: Counter[str]) -> Cast:
 
 
 def group_by_cast(casts: Mapping[str, Cast]) -> list[list[str]]:
-    """The scripts' names in groups. Each script is compared with a group's average cast, so chance links do not chain."""
+    """The scripts' names in groups. A script is compared with a group's mean cast, so no links chain."""
     groups: list[list[str]] = []
     totals: list[defaultdict[str, float]] = []
     groups_with: defaultdict[str, set[int]] = defaultdict(set)

@@ -9,13 +9,19 @@ _SCENE_NUMBER = r"(?:[A-Z]{0,2}\d[\w.\-/]{0,6}\)?\s+)"
 TURNS_PER_HEADING = 40  # with headings rarer than this, weaker signs divide scenes too
 
 HEADING = re.compile(
-    rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|\[(?i:scene)\b|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b"
-    rf"|(?:[A-Z]+ ){{0,3}}LATER\b[^a-z]*$)"
-    rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|[-–—.,] ?{_PLACE}\.| {_PLACE}[./ ]+{_TIME})"
+    rf"{_SCENE_NUMBER}?(?:{_PLACE}\b|(?:Int|Ext|int|ext)[./]|SCENE:? \w+|\[(?i:scene)\b"
+    r"|ACT (?:\d+|[IV]+|ONE|TWO|THREE)\b|(?:[A-Z]+ ){0,3}LATER\b[^a-z]*$)"
+    # A place with no INT. or EXT. in front: "BOATHOUSE - NIGHT".
+    rf"|[^a-z]{{2,70}}?(?:[-–—.,] ?(?:\(?{_TIME}\)?\.?(?:\s+[A-Z]?\d\w*\.?)?$|{_PLACE}\.)"
+    rf"| {_PLACE}[./ ]+{_TIME})"
 )
 TRANSITION = re.compile(
     rf"{_SCENE_NUMBER}?\(?(?:[A-Z]+ ){{0,2}}(?:CUTS?|DISSOLVES?|FADES?|WIPE|SMASH|TRANSITION|FLASHBACK)"
     r"(?: BACK| UP)?(?: TO\b[^a-z]*| (?:IN|OUT)\b[^a-z]*|:)$|DISSOLVE\.?$|THE END\.?$"
+)
+CHANGE_OF_SCENE = re.compile(
+    r"\b(?:dissolv|fades? (?:in|out)|cuts? (?:back )?to|meanwhile|later\b|next (?:day|morning)|scene\b)",
+    re.IGNORECASE,
 )
 SHOT = re.compile(
     r"\b(?:ANGLES?|CLOSE|CLOSER|CLOSE-?UP|SHOTS?|POV|P\.O\.V|INSERT|INTERCUT|MONTAGE|CAMERA|TITLES?|SUPER"
@@ -33,13 +39,15 @@ VOICE_EXTENSION = re.compile(r"\((?:V\.? ?O|O\.? ?[SC]|CONT\W*D)\b", re.IGNORECA
 
 _NOT_SPELLING = re.compile(r"[^\w&/+]")
 _EXTENSION = re.compile(
-    r"(?:[ ,.-]+(?:V[./]? ?O\.?|O[./]? ?[SC]\.?|(?i:cont[’'`.]?d\.?|cont\.|continued|continuing|voice[ -]?over"
-    r"|off[ -]?screen)))+$"
+    r"(?:[ ,.-]++(?:V[./]? ?O|O[./]? ?[SC]|(?i:cont[’'`.]?d|cont(?=\.)|continu(?:ed|ing)|voice[ -]?over"
+    r"|off[ -]?screen)))+\.?$"
 )
 _ASIDE = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
 _SEVERAL = re.compile(
-    r"[^\W\d]\.?(?: ?[/&+] ?|, | AND )(?!(?:JR|SR|M\.?D|PH\.?D)\b)[^\W\d]|\d ?[/&+] ?(?:#?\d\b|[^\W\d])|\d AND "
-    r"|^(?:ALL|BOTH|EVERYONE|EVERYBODY)(?: |$)|^(?:THE )?(?:TOGETHER|CHORUS|CROWD|OTHERS|GANG|GUYS|GIRLS|BOYS)$",
+    r"[^\W\d]\.?(?: ?[/&+] ?|, | AND )(?!(?:JR|SR|M\.?D|PH\.?D)\b)[^\W\d]"
+    r"|\d ?[/&+] ?(?:#?\d\b|[^\W\d])|\d AND "
+    r"|^(?:ALL|BOTH|EVERYONE|EVERYBODY)(?: |$)"
+    r"|^(?:THE )?(?:TOGETHER|CHORUS|CROWD|OTHERS|GANG|GUYS|GIRLS|BOYS)$",
     re.IGNORECASE,
 )
 

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from bs4 import BeautifulSoup, SoupStrainer, UnusualUsageWarning
+from bs4 import BeautifulSoup, UnusualUsageWarning
+from bs4.filter import SoupStrainer
 
 from dialogkit.scraping.decoding import decode
 from dialogkit.scraping.documents import MAX_FILE_BYTES, SUFFIXES, read_document
 from dialogkit.scraping.fetching import Fetcher, FetchError
 from dialogkit.scraping.reading import UnreadableError
-from dialogkit.scraping.recipes import Site
+from dialogkit.scraping.recipes import DEFAULT_DELAY, Site
 from dialogkit.scraping.sources import Document, Skipped, file_name, is_address, kept_page
 from dialogkit.workspace import Workspace, replacing
 
@@ -39,6 +40,7 @@ class Crawler:
         self._refresh = refresh
 
     def site(self, site: Site) -> Iterator[Document | Skipped]:
+        self._fetcher.delay = site.delay
         for start in site.start:
             page = self._get(start, fresh=True)
             if isinstance(page, Skipped):
@@ -53,6 +55,7 @@ class Crawler:
 
     def address(self, start: str) -> Iterator[Document | Skipped]:
         """A script, or a list of titles that lead to scripts directly or through one more page."""
+        self._fetcher.delay = DEFAULT_DELAY
         page = self._get(start, fresh=True)
         if isinstance(page, Skipped):
             yield page

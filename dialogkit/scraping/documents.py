@@ -21,6 +21,7 @@ SUFFIXES = (*HTML_SUFFIXES, *FOUNTAIN_SUFFIXES, ".txt", ".text", ".fdx", ".pdf")
 _WORD_PROCESSOR_SIGNATURES = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"{\\rtf")
 _MARKUP = re.compile(r"<(?:!doctype html|html|body|pre)\b|<(?:p|br|b)>", re.IGNORECASE)
 _CONTROLS = [chr(code) for code in (*range(9), 11, 12, *range(14, 32), 127)]
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _WIDE_GAP = re.compile(r"(?<=\S)( {4,})")
 _LONG_LINE = 2000
 
@@ -58,6 +59,7 @@ def _text(data: bytes) -> str:
         raise UnreadableError("it is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = _COLOUR_CODE.sub("", text) if "\x1b" in text else text
     for control in _CONTROLS:
         if control in text:
             text = text.replace(control, "")

@@ -43,10 +43,10 @@ class _RefusedError(FetchError):
 
 
 class Fetcher:
-    def __init__(self, delay: float = DEFAULT_DELAY) -> None:
+    def __init__(self) -> None:
         agent = f"{AGENT}/{version('dialogkit')} (collects scripts for a dialog corpus)"
         self._client = httpx2.Client(headers={"User-Agent": agent}, timeout=SILENCE_SECONDS)
-        self._delay = delay
+        self.delay = DEFAULT_DELAY  # the least time between two requests to one host
         self._robots: dict[str, Protego | FetchError] = {}
         self._crawl_delays: dict[str, float] = {}
         self._last_request: dict[str, float] = {}
@@ -98,7 +98,7 @@ class Fetcher:
         raise FetchError(f"it redirects more than {MAX_REDIRECTS} times")
 
     def _rules(self, url: httpx2.URL) -> Protego:
-        """As RFC 9309 has it: a missing robots.txt allows all, and one that cannot be reached allows nothing."""
+        """By RFC 9309, a missing robots.txt allows all, and one that cannot be reached allows nothing."""
         address = str(url.join("/robots.txt"))
         if address not in self._robots:
             try:
@@ -116,10 +116,10 @@ class Fetcher:
 
     def _wait_for(self, host: str) -> None:
         now = time.monotonic()
-        pause = max(self._delay, self._crawl_delays.get(host, 0))
+        pause = max(self.delay, self._crawl_delays.get(host, 0))
         asked = self._retry_at.get(host, now) - now
         wait = max(self._last_request.get(host, now - pause) + pause - now, asked, 0)
-        if wait > max(MAX_WAIT_SECONDS, self._delay):
+        if wait > max(MAX_WAIT_SECONDS, self.delay):
             raise FetchError(f"the site asks for a wait of {wait:.0f} seconds")
         time.sleep(wait)
         self._last_request[host] = time.monotonic()
@@ -135,7 +135,7 @@ class Fetcher:
 
 
 def download(url: str, sha256: str, path: Path, progress: Progress = silent) -> Path:
-    """Fetch one published archive to `path`, unless it is there already. This is no crawl: robots.txt is not read."""
+    """Fetch one published archive, unless it is at `path` already. Being no crawl, it reads no robots.txt."""
     if path.is_file() and _sha256(path) == sha256:
         return path
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,9 +6,11 @@ from lxml import etree
 
 from dialogkit.scraping.reading import UnreadableError
 
-# Old pages open these and never close them, which would nest deeper than the parser goes.
-_STYLING = re.compile(r"<(?:b>|/b>|/?(?i:[biu]|em|strong|font|span|html|body)(?:\s[^<>]*+)?>)")
-_UNSEEN = ("script", "style", "title", "select", "noscript", "nav", "template", "svg", "button")
+# Old pages open these and never close them, which would nest past the parser's limit or hide the text.
+_NEVER_CLOSED = re.compile(
+    r"<(?:b>|/b>|/?(?i:[biu]|em|strong|font|span|html|body)(?:\s[^<>]*+)?>|(?i:title>[^<]*+))"
+)
+_UNSEEN = ("script", "style", "select", "noscript", "nav", "template", "svg", "button")
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "table", "center", "ul", "ol", "hr")
 _ROWS = ("div", "tr", "li", "dt", "dd", "section", "article", "header", "footer")
 
@@ -20,8 +22,10 @@ _SOURCE_LINES_PER_TAG = 12  # with fewer line-ending tags than this, the source'
 
 
 def page_text(markup: str) -> str:
+    markup = _NEVER_CLOSED.sub("", markup)
+    if "<" not in markup and "&" not in markup:
+        return markup
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    markup = _STYLING.sub("", markup)
     # The leading element keeps the parser from dropping the first lines' white space.
     root = etree.fromstring(f"<a></a>{markup}".encode(errors="replace"), parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):

@@ -121,7 +121,7 @@ def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
 
 
 def _action(page: Page, sample: list[_Candidate], speech_width: int) -> tuple[int, bool]:
-    """The action's indentation, and whether it runs on from speech, by what follows the speeches and headings."""
+    """The action's indentation, and whether it runs on from speech, by what follows speech and headings."""
     texts, marks = page.texts, page.marks
     indents = []
     set_apart = 0
@@ -154,9 +154,7 @@ def _is_placed(page: Page, layout: Layout, c: _Candidate) -> bool:
         return c.indent - layout.action_indent >= STEP and c.indent < layout.cue_indent + 25
     if layout.inset:
         return not layout.indented and page.indents[c.body] - layout.action_indent >= STEP
-    return _stands_alone(page, c) and (
-        not layout.indented or (layout.run_on and _leads_speech(page, layout, c))
-    )
+    return _stands_alone(page, c) and (not layout.indented or _leads_speech(page, layout, c))
 
 
 def _leads_speech(page: Page, layout: Layout, c: _Candidate) -> bool:
@@ -175,7 +173,7 @@ def _stands_alone(page: Page, c: _Candidate) -> bool:
 
 
 def _is_rare_cue(page: Page, layout: Layout, c: _Candidate) -> bool:
-    """Where speech shares the action's margin, capitals may be a shot, or only finish the words above them."""
+    """Where speech shares the action's margin, capitals may be a shot, or finish the words above them."""
     if c.aside or VOICE_EXTENSION.search(page.texts[c.line]):
         return True
     above = next((text for text in reversed(page.texts[max(c.line - 2, 0) : c.line]) if text), ".")

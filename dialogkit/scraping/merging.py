@@ -4,7 +4,8 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,7 +20,7 @@ from dialogkit.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
-_READER = "scrape-1"  # raise it when the reader changes, so that stored scripts are read again
+_READER = "scrape-2"  # raise it when the reader changes, so that stored scripts are read again
 _NAMED = ":named"  # ends the checksum of a script whose collection was given and not inferred
 
 
@@ -58,7 +59,7 @@ class Merger:
         self._collection = collection
         self._advance = advance
         self._stored = {s.source: s for s in update.scripts.values() if is_scraped(s)}
-        self._by_content = {
+        self._by_content: dict[tuple[PurePosixPath, str], Script] = {
             (file_name(s.source), s.checksum.removesuffix(_NAMED)): s for s in self._stored.values()
         }
         self._pending: dict[str, Script] = {}
@@ -126,11 +127,9 @@ class Merger:
         for folder, names in folders.items():
             for group in group_by_cast({name: casts[name] for name in names}):
                 is_series = len(group) > max(1, len(names) / 2)
-                title = wanted = (is_series and file_name(folder).name) or min(group, key=len)
-                for number in range(2, len(taken) + 3):
-                    if title not in taken:
-                        break
-                    title = f"{wanted} ({number})"
+                wanted = (is_series and file_name(folder).name) or min(group, key=len)
+                numbered = (f"{wanted} ({number})" for number in count(2))
+                title = next(title for title in chain([wanted], numbered) if title not in taken)
                 taken.add(title)
                 for name in group:
                     scripts[name] = replace(scripts[name], collection=title)

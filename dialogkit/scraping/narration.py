@@ -13,7 +13,8 @@ _VERB = (
 # "Ada turns", "He slowly nods", "They leave": how action begins and speech seldom does.
 _NAME_ACTS = re.compile(rf"([A-Z][\w.]+)(?: [A-Z]\w+)?(?:, \w+,)? {_VERB}|([A-Z]\w+) and [A-Z]\w+ [a-z]")
 _OTHERS_ACT = re.compile(
-    r"(?:They|Both|Everyone) (?:all |both )?(?:look|turn|walk|laugh|stare|exit|kiss|head|move|sit|grab|run|hug)s?\b"
+    r"(?:They|Both|Everyone) (?:all |both )?"
+    r"(?:look|turn|walk|laugh|stare|exit|kiss|head|move|sit|grab|run|hug)s?\b"
     r"|(?:A (?:long )?)?(?:[Bb]eat|[Pp]ause|[Ss]ilence)\.|(?:We|WE) (?i:see|hear) .*[A-Z]{3}"
 )
 # Weaker signs, which count only on a line that the typist began on purpose.

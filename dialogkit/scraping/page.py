@@ -19,8 +19,9 @@ _MIN_RUNNING_HEADS = 3
 _NOTABLE = re.compile(
     r"[^a-z(]{2}(?<![A-Z][ '’])(?<!\.\.)"  # opens in capitals or with a number
     r"|[^0-9*]*+[0-9*]"
-    r"|(?:[A-Z][a-z]*+\.? ?){1,4}+(?:[(:]|(?<![a-z]\.)$)|[a-z]++$"  # a name in another letter case
-    r"|Ma?c[A-Z]|[IiEe][nx]t[./]|\((?i:more|cont)|[A-Z](?: [A-Z]{2}| \(|['’][A-Z]{2})"
+    r"|(?:[A-Z][a-z]*+\.?[ -]?){1,4}+(?:[(:]|(?<![a-z]\.)$)|[a-z]++$"  # a name in another letter case
+    r"|(?:Ma?c|Mrs?|Ms|Dr|St|D[aeiu]|L[ae]|V[ao]n)\.? ?[A-Z]"
+    r"|[IiEe][nx]t[./]|\((?i:more|cont)|[A-Z](?: [A-Z]{2}| \(|['’][A-Z]{2})"
 )
 _NAME = re.compile(r"[#\"']?[^\W_][\w .,'’`\"/&#+-]*")
 _NAME_PARTICLE = re.compile(
@@ -170,7 +171,7 @@ def _name(cue: str) -> str:
     name = bare_name(cue)
     if "(" in cue:
         name = name.rstrip(") ")
-    if len(name) > 45 or name.count(" ") > 6 or not _NAME.fullmatch(name) or name[-1] in ",-":
+    if len(name) > 50 or name.count(" ") > 6 or not _NAME.fullmatch(name) or name[-1] in ",-":
         return ""
     if name.isalpha() or in_capitals(name):
         return name

@@ -10,6 +10,7 @@ _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _MISMATCHED = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|$)")
 _BRACKET = re.compile(r"[(\[{]")
 _STRANDED_STOP = re.compile(r"(?:^|(?<=[?!,] )|(?<=\w\. ))[.,:](?: (?!\.)|$)")
+_SPACE_BEFORE_STOP = re.compile(r"(?<=\w) (?=,|\.(?! ?\.))")
 _WORD_CHARACTER = re.compile(r"\w")
 _GARBLED = re.compile("[\x80-\x9f\ufffdÃÂ]|â€|ï¿")
 _LOST_APOSTROPHE = re.compile(r"(?<=\w)\ufffd+(?=(?:s|t|d|m|re|ll|ve)\b)")
@@ -68,5 +69,6 @@ def _without_directions(text: str) -> str:
         text = _MISMATCHED.sub(" ", text)
     text = " ".join(text.split())
     if " ." in text or " ," in text or text[:1] in ".,:":
-        text = _STRANDED_STOP.sub("", text).strip().replace(" ,", ",")
+        text = _STRANDED_STOP.sub("", text).strip()
+        text = _SPACE_BEFORE_STOP.sub("", text)
     return text

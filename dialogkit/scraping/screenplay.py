@@ -3,7 +3,7 @@
 import math
 import re
 
-from dialogkit.scraping.conventions import SHOT, TURNS_PER_HEADING
+from dialogkit.scraping.conventions import CHANGE_OF_SCENE, SHOT, TURNS_PER_HEADING
 from dialogkit.scraping.layout import STEP, Cues, find_cues
 from dialogkit.scraping.narration import SENTENCE_ENDS, Narration
 from dialogkit.scraping.page import Page
@@ -12,8 +12,8 @@ from dialogkit.scraping.reading import Reading
 _COLUMN = re.compile(r"\S+(?: \S+)*")
 _BROKEN_WORD = re.compile(r"-\n(?<=\w-\n)(?=[a-z])")
 _STRESS = re.compile(r"(?<![\w*])\*(\w[^*]{0,60})\*(?![\w*])")
-_CHANGE_OF_SCENE = re.compile(r"\b(?:dissolv|fades? (?:in|out)|cuts? to)", re.IGNORECASE)
 _MAX_ASIDE_LINES = 8
+_SHORT_ASIDE = len("(a long pause)")
 
 
 def read_screenplay(lines: list[str]) -> Reading:
@@ -61,7 +61,7 @@ class _Reader:
             index
             for index, text in enumerate(page.texts)
             if page.marks[index] == "action"
-            and ((text.isupper() and text[0] != "(") or _CHANGE_OF_SCENE.search(text))
+            and ((text.isupper() and text[0] != "(") or CHANGE_OF_SCENE.search(text))
         }
 
     def _speech(self, cue: int) -> int:
@@ -164,8 +164,8 @@ class _Reader:
 
     def _resumes(self, index: int, body: list[int], margin: int) -> bool:
         """Whether the speech goes on after blank lines or a page break."""
-        page, layout = self.page, self.layout
-        text, indent = page.texts[index], page.indents[index]
+        layout = self.layout
+        text, indent = self.texts[index], self.indents[index]
         inset = indent - layout.action_indent >= STEP
         narrow = len(text) <= layout.speech_width + 6
         if margin < 0:
@@ -173,27 +173,21 @@ class _Reader:
         if text[0] == "(":
             if layout.inset:
                 return inset and indent >= margin
-            after = index + 1 + layout.spaced
-            return (
-                after < len(page.texts)
-                and page.marks[after] == "action"
-                and after not in self.speakers
-                and (inset or layout.run_on or layout.spaced)
-            )
-        last = page.texts[body[-1]]
-        if layout.inset:
-            if not inset or abs(indent - margin) > 1 or len(text) > layout.speech_width + 10:
-                return False
-            return not (text.isupper() and (SHOT.search(text) or index in page.names))
-        if last[-1] == ")" and last[0] == "(":
-            return narrow or layout.spaced
+            after = self.page.next_text(index)
+            leads_on = after < len(self.texts) and after not in self.special
+            return leads_on and (inset or layout.run_on or layout.spaced or len(text) <= _SHORT_ASIDE)
+        last = self.texts[body[-1]]
         unfinished = last[-1].islower() or last[-1] == ","
+        if unfinished and text[0].islower():
+            return inset if layout.inset else narrow
+        if layout.inset:
+            aligned = inset and abs(indent - margin) <= 1 and len(text) <= layout.speech_width + 10
+            return aligned and not (text.isupper() and SHOT.search(text))
+        if last[0] == "(" and last[-1] == ")":
+            return narrow or layout.spaced
+        # Converters that guess at cues set a speech's short last line apart, in capitals.
         last_word = layout.run_on and text.isupper() and " " not in text and index == body[-1] + 2
-        return (
-            unfinished
-            and narrow
-            and (text[0].islower() or (last_word and len(last) > layout.speech_width - 12))
-        )
+        return unfinished and last_word and len(last) > layout.speech_width - 12
 
     def _without_action(self, body: list[int]) -> list[int]:
         """Cut a speech where action runs on from it at the same margin."""
@@ -220,7 +214,7 @@ class _Reader:
 
     def _mark_and_join(self, body: list[int]) -> str:
         texts, marks = self.texts, self.marks
-        kept = []
+        kept: list[str] = []
         closing = -1  # the line that ends a parenthetical of several lines
         for index in body:
             text = texts[index]

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack, closing
 from difflib import get_close_matches
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from dialogkit.errors import DialogkitError
@@ -15,7 +16,7 @@ from dialogkit.scraping.documents import SUFFIXES, read_document
 from dialogkit.scraping.merging import Merger, ScrapeReport, content_checksum, is_scraped, warn
 from dialogkit.scraping.parsing import parse
 from dialogkit.scraping.reading import Reading
-from dialogkit.scraping.recipes import DEFAULT_DELAY, Site, builtin_recipes, load_recipe
+from dialogkit.scraping.recipes import Site, builtin_recipes, load_recipe
 from dialogkit.scraping.sources import (
     Document,
     Skipped,
@@ -31,6 +32,7 @@ from dialogkit.workspace import TURNS, Location, Workspace
 logger = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str]
+_Place = Path | Skipped | Site | str  # the last is an address
 
 
 def scrape(
@@ -56,11 +58,9 @@ def scrape(
 
     places = [place for place in places if not isinstance(place, Path) or picks(place.name)]
     total = None if any(isinstance(place, Site | str) for place in places) else len(places[:limit])
-    documents = islice(chain.from_iterable(_fetch(place, home, picks, refresh) for place in places), limit)
-
-    with update_turns(home) as update:
+    with update_turns(home) as update, closing(_documents(places, home, picks, refresh)) as documents:
         merger = Merger(update, collection or "", lambda done: progress("Reading scripts", done, total))
-        for result in parallel_map(parse, merger.changed(documents), scheduler):
+        for result in parallel_map(parse, merger.changed(islice(documents, limit)), scheduler):
             merger.store(result)
         merger.infer_collections(home)
         report = merger.report
@@ -105,7 +105,7 @@ def _find_script(scripts: dict[str, Script], name: str) -> Script:
     return scripts[name]
 
 
-def _locate(source: str, workspace: Workspace) -> list[Path | Skipped | Site | str]:
+def _locate(source: str, workspace: Workspace) -> list[_Place]:
     """Check every source before any is read. A path that exists wins over a recipe's name."""
     if is_address(source):
         return [source]
@@ -120,7 +120,8 @@ def _locate(source: str, workspace: Workspace) -> list[Path | Skipped | Site | s
         recipe = recipes[source]
     else:
         raise DialogkitError(
-            f"{source} is not a file, a folder, an address or a known site. To list the sites, run: dialogkit scrape"
+            f"{source} is not a file, a folder, an address or a known site. "
+            "Check the path, or list the sites with: dialogkit scrape"
         )
     if recipe.site is None:
         remedy = (
@@ -134,25 +135,29 @@ def _locate(source: str, workspace: Workspace) -> list[Path | Skipped | Site | s
     return [recipe.site]
 
 
-def _fetch(
-    place: Path | Skipped | Site | str, workspace: Workspace, picks: Callable[[str], bool], refresh: bool
-) -> Iterator[Document | Skipped]:
-    if isinstance(place, Path | Skipped):
-        yield load_file(place) if isinstance(place, Path) else place
-        return
-    from dialogkit.scraping.crawler import Crawler  # slow to import, and files never need it
-    from dialogkit.scraping.fetching import Fetcher
+def _documents(
+    places: list[_Place], workspace: Workspace, picks: Callable[[str], bool], refresh: bool
+) -> Generator[Document | Skipped, None, None]:
+    with ExitStack() as stack:
+        crawler = None  # one for all addresses, so that its pauses hold between them
+        for place in places:
+            if isinstance(place, Path | Skipped):
+                yield load_file(place) if isinstance(place, Path) else place
+                continue
+            if crawler is None:
+                from dialogkit.scraping.crawler import Crawler  # slow to import, and files never need it
+                from dialogkit.scraping.fetching import Fetcher
 
-    with Fetcher(place.delay if isinstance(place, Site) else DEFAULT_DELAY) as fetcher:
-        crawler = Crawler(workspace, fetcher, picks, refresh=refresh)
-        yield from crawler.site(place) if isinstance(place, Site) else crawler.address(place)
+                crawler = Crawler(workspace, stack.enter_context(Fetcher()), picks, refresh=refresh)
+            yield from crawler.site(place) if isinstance(place, Site) else crawler.address(place)
 
 
 def _nothing_read(skipped: list[Skipped], sources: list[str], match: str | None) -> str:
+    remedy = "Run dialogkit scrape again with a script that it can read."
     if len(skipped) == 1:
-        return f"Nothing was read from {skipped[0].source}: {skipped[0].reason}. Then run dialogkit scrape again."
+        return f"Nothing was read from {skipped[0].source}: {skipped[0].reason}. {remedy}"
     if skipped:
-        return f"None of the {len(skipped)} files gave a script. Mend them or choose others, and run dialogkit scrape again."
+        return f"None of the {len(skipped)} files gave a script. {remedy}"
     if match:
         return f'No title in {", ".join(sources)} contains "{match}". Try a shorter --match.'
-    return f"{', '.join(sources)} holds no scripts ({' '.join(SUFFIXES)}). Run dialogkit scrape on a folder that does."
+    return f"{', '.join(sources)} holds no scripts ({' '.join(SUFFIXES)}). {remedy}"

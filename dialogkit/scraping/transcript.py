@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from dialogkit.scraping.conventions import HEADING, TRANSITION, TURNS_PER_HEADING, bare_name
+from dialogkit.scraping.conventions import CHANGE_OF_SCENE, HEADING, TRANSITION, TURNS_PER_HEADING, bare_name
 from dialogkit.scraping.narration import SENTENCE_ENDS, Narration
 from dialogkit.scraping.reading import Mark, Reading, spoken
 
@@ -23,28 +23,32 @@ _CREDIT = re.compile(
     r"\bby$|^(?:(?:original )?air ?(?:date|ed)|(?:originally|first) (?:aired|broadcast)|broadcast(?:ed)?"
     r"|written|directed|teleplay|(?:guest )?star(?:ring|s)|(?:\w+'s )?notes?|episode|season|copyright"
     r"|disclaimer|transcri\w+|(?:special )?thanks|dedicated|posted|(?:last )?updated|summary|synopsis)\b"
-    r"|^(?:story|cast|with|(?:sub)?title|super|caption|sfx|music|credits|source|e-?mail|url|p\.?s\.?)$",
+    r"|^(?:story|cast|with|(?:sub|inter)?title(?: card)?|super|caption|sfx|music|credits|source|e-?mail|url|p\.?s\.?)$",
     re.IGNORECASE,
 )
 _SCENE = re.compile(
-    r"[\[({<*=%\-–— ]{0,40}+(?:scene|setting|location|flashback|cuts? (?:back )?to|dissolve to|fade (?:in|out|to)"
-    r"|time lapse|(?:new|next) scene|(?:opening|closing|end(?:ing)?) (?:credits|titles|sequence)"
-    r"|(?:commercial(?: break)?|(?:the )?end|credits)(?=\W*$)|act (?:\d+|[ivx]+|one|two|three))\b"
-    r"|[\[(](?:back (?:at|in|to)|meanwhile|later|(?:the )?next (?:day|morning)|int|ext|at|in the|inside|outside)\b"
+    r"[\[({<*=%\-–— ]{0,40}+(?:(?:new |next )?scene|setting|location|flashback|time lapse"
+    r"|cuts? (?:back )?to|dissolve to|fade (?:in|out|to)|act (?:\d+|[ivx]+|one|two|three)"
+    r"|(?:opening|closing|end(?:ing)?) (?:credits|titles|sequence)"
+    r"|(?:commercial(?: break)?|(?:the )?end|credits)(?=\W*$))\b"
+    r"|[\[(](?:back (?:at|in|to)|meanwhile|later|(?:the )?next (?:day|morning)"
+    r"|int|ext|at|in the|inside|outside)\b"
     r"|[-=*_~#]{3}[-=*_~# ]*$",
     re.IGNORECASE,
 )
-# A line in brackets that names a place and has no verb: [Engine room], (Ada's flat, night).
+# A line in brackets that names a place and has no verb: [Engine room], (Ada's kitchen, night).
 _PLACE = re.compile(
-    r"\[(?![^\]]*\b(?<!['’]s )(?:[a-z]+[^s'’\W]s|is|are|[a-z]{3,}ing)\b)(?!(?i:laugh|applau|pause|silence|beat|music))"
-    r"[A-Z][^\]]{3,60}\]\.?$"
-    r"|[\[(](?:[Tt]he )?(?:[\w'’&]+ ){0,4}(?i:apartment|house|office|room|kitchen|restaurant|shop|street|car|hall(?:way)?)"
-    r"(?:[.,;:]| -|[)\]])"
+    r"\[(?![^\]]{0,60}\b(?<!['’]s )(?:[a-z]+[^s'’\W]s|is|are|[a-z]{3,}ing)\b)"
+    r"(?!(?i:laugh|applau|pause|silence|beat|music))[A-Z][^\]]{3,60}\]\.?$"
+    r"|[\[(](?:[Tt]he )?(?:[A-Z][\w'’]* |and |& ){0,4}"
+    r"(?i:apartment|house|office|(?:living |bed)?room|kitchen|restaurant|shop|street|car|hall(?:way)?)"
+    r"(?:[.,;:)\]]| -)"
 )
 _SENTENCE_WORDS = re.compile(r"\b(?:I|[Ii]t's|you|we|is|are|was|said|says|this|that|here's)\b")
 _INVITES_MORE = re.compile(r"(?i)(?:[(\[][^()\[\]]{0,60}\b(?:sing|read)(?:s|ing)\b[^()\[\]]{0,60}[)\]]|:)$")
 _OPENERS, _CLOSERS = "([{<", ")]}>"
 _MAX_DIRECTION_LINES = 12
+_LONG_DIRECTION = 250
 
 
 class _Label(NamedTuple):
@@ -98,7 +102,7 @@ class _Reader:
         marks: list[Mark] = ["action" if text else "blank" for text in texts]
         reading = Reading("transcript", self.lines, marks)
         headings = {i for i, text in enumerate(texts) if text and i not in self.cues and _is_scene_line(text)}
-        any_direction_divides = len(headings) * TURNS_PER_HEADING < len(self.cues)
+        few_headings = len(headings) * TURNS_PER_HEADING < len(self.cues)
         index = 0
         while index < len(texts):
             end = index + 1
@@ -109,7 +113,7 @@ class _Reader:
                 marks[index:end] = ["speech" if text else "blank" for text in texts[index:end]]
             elif texts[index]:
                 end = self._direction_end(index)
-                if index in headings or any_direction_divides:
+                if index in headings or (few_headings and _may_set_scene(" ".join(texts[index:end]))):
                     reading.end_scene()
                     marks[index:end] = ["heading"] * (end - index)
                 elif texts[index][0] in _OPENERS:
@@ -195,6 +199,12 @@ def _label_name(cue: str) -> str:
     if _CREDIT.search(name) or _SCENE.match(name) or HEADING.match(name) or TRANSITION.match(f"{name}:"):
         return ""
     return name if any(map(str.isalpha, name)) and not re.match(r"\d+\. ", name) else ""
+
+
+def _may_set_scene(direction: str) -> bool:
+    if direction.isupper() and direction[0] not in _OPENERS:
+        return True
+    return len(direction) > _LONG_DIRECTION or CHANGE_OF_SCENE.search(direction) is not None
 
 
 def _is_scene_line(text: str) -> bool:

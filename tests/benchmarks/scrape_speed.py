@@ -12,7 +12,7 @@ import pathlib, sys, warnings
 from bs4 import BeautifulSoup
 warnings.simplefilter("ignore")
 for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    BeautifulSoup(path.read_bytes(), "lxml", from_encoding="utf-8").get_text()
+    BeautifulSoup(path.read_bytes(), "lxml", from_encoding=sys.argv[2] or None).get_text()
 """
 
 
@@ -22,7 +22,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.sched_setaffinity(0, {min(cores)})
         costs = {
-            "BeautifulSoup with lxml, text only, one core": measure(sys.executable, "-c", PEER, folder),
+            "BeautifulSoup with lxml, text only, one core": measure(sys.executable, "-c", PEER, folder, ""),
+            "The same, told that every page is UTF-8": measure(sys.executable, "-c", PEER, folder, "utf-8"),
             "`scrape`, one core": dialogkit("scrape", folder, "-w", Path(scratch, "one")),
             "`scrape --limit 200`, one core": dialogkit(
                 "scrape", folder, "--limit", 200, "-w", Path(scratch, "few")

@@ -75,7 +75,8 @@ class MockSite(ThreadingHTTPServer):
 def site(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(fetching, "BACK_OFF_SECONDS", 0.01)
-    monkeypatch.setattr("dialogkit.scraping.step.DEFAULT_DELAY", 0)
+    for module in (crawler, fetching):
+        monkeypatch.setattr(module, "DEFAULT_DELAY", 0)
     with MockSite(tmp_path) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -190,6 +191,14 @@ def test_an_address_may_be_a_script_or_a_list(run, site):
     assert run("scrape", f"{site.address}/scripts/a.html", "--json").json["added"] == 1
     assert run("scrape", f"{site.address}/", "--json").json["total_scripts"] == 3
     assert "/about.html" not in site.paths()
+
+
+def test_the_pause_holds_between_addresses(run, site, monkeypatch):
+    monkeypatch.setattr(crawler, "DEFAULT_DELAY", 0.3)
+    site.serve({"a": SCRIPT, "b": SCRIPT})
+    run("scrape", *(f"{site.address}/scripts/{name}.html" for name in "ab"))
+    assert site.paths() == ["/robots.txt", "/scripts/a.html", "/scripts/b.html"]
+    assert site.requests[2][1] - site.requests[1][1] > 0.15
 
 
 def test_links_to_other_sites_are_not_followed(run, site):

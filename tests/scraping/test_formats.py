@@ -57,8 +57,10 @@ FDX = """<?xml version="1.0" encoding="UTF-8"?>{doctype}
 <Text>Is it al</Text><Text Style="Bold">ways so?{entity}</Text></Paragraph>
 <Paragraph Type="Scene Heading"><Text>EXT. BANK</Text></Paragraph>
 <Paragraph><DualDialogue>
-<Paragraph Type="Character"><Text>NOOR</Text></Paragraph><Paragraph Type="Dialogue"><Text>Left.</Text></Paragraph>
-<Paragraph Type="Character"><Text>McNAB</Text></Paragraph><Paragraph Type="Dialogue"><Text>Right.</Text></Paragraph>
+<Paragraph Type="Character"><Text>NOOR</Text></Paragraph>
+<Paragraph Type="Dialogue"><Text>Left.</Text></Paragraph>
+<Paragraph Type="Character"><Text>McNAB</Text></Paragraph>
+<Paragraph Type="Dialogue"><Text>Right.</Text></Paragraph>
 </DualDialogue></Paragraph>
 </Content></FinalDraft>"""
 

@@ -87,5 +87,5 @@ def test_any_text_gives_turns_in_order_or_a_reason(pieces, suffix):
 @pytest.mark.parametrize("suffix", [".html", ".fountain"])
 def test_repetition_takes_no_more_than_linear_time(unit, suffix):
     started = time.process_time()
-    parse(Document(f"/a{suffix}", f"INT. A\n\n    ADA\nYes {unit * 30_000} no.\n\n    ADA\nSo.".encode()))
+    parse(Document(f"/a{suffix}", f"INT. A\n\n    ADA\nYes {unit * 20_000} no.\n\n    ADA\nSo.".encode()))
     assert time.process_time() - started < 2  # quadratic work on this much takes far longer

@@ -115,7 +115,8 @@ CONTINUED: (2)
     ),
     "running header": (
         "".join(
-            f"                    {name}\n          One moment,\n\nTHE KEEPER - Blue Draft 3/4/21      {page}.\n\n          please.\n\n"
+            f"                    {name}\n          One moment,\n\n"
+            f"THE KEEPER - Blue Draft 3/4/21      {page}.\n\n          please.\n\n"
             for page, name in enumerate(["INES", "TOBY", "INES"], 7)
         ),
         ["Ines: One moment, please.", "Toby: One moment, please.", "Ines: One moment, please."],
@@ -154,7 +155,13 @@ CONTINUED: (2)
         ["Ines: Where are they? Never mind."],
     ),
     "action with no blank line": (
-        "                    INES\n          Hold this.\nShe hands him the oil can.\n                    TOBY\n          It leaks.\n",
+        """\
+                    INES
+          Hold this.
+She hands him the oil can.
+                    TOBY
+          It leaks.
+""",
         ["Ines: Hold this.", "Toby: It leaks."],
     ),
     "garbled text": ("                    TOBY\n          Itâ€™s the cafÃ©.\n", ["Toby: It’s the café."]),
@@ -175,11 +182,13 @@ LAYOUTS = {
     "blank after cues.txt": SCRIPT.replace("INES\n", "INES\n\n").replace("TOBY\n", "TOBY\n\n"),
     "title case.txt": SCRIPT.replace("INES", "Ines").replace("TOBY", "Toby"),
     "colons.txt": SCRIPT.replace("INES\n", "INES:\n").replace("TOBY\n", "TOBY:\n"),
-    "menus.html": f"<title>Scripts</title><ul><li>HOME<li>Genres: All</ul><script>A: 1</script><pre>{SCRIPT}</pre><p>LINKS<br>Write to us",
+    "menus.html": f"<title>Scripts</title><ul><li>HOME<li>Genres: All</ul><script>A: 1</script>"
+    f"<pre>{SCRIPT}</pre><p>LINKS<br>Write to us",
+    "colour codes.txt": SCRIPT.replace("INES\n", "\x1b[1mINES\x1b[0m\n"),
     "breaks.html": SCRIPT.replace("\n", "\n<br>"),
     "hard spaces.html": SCRIPT.replace("  ", "&nbsp;&nbsp;").replace("\n", "<br>\n"),
     "paragraphs.html": "".join(f"<p>{line}</p>\n" for line in SCRIPT.replace("  ", "").split("\n") if line),
-    "unclosed tags.html": "<pre>" + "<font size=2><b>" * 3000 + SCRIPT,
+    "unclosed tags.html": "<title>The Keeper<pre>" + "<font size=2><b>" * 3000 + SCRIPT,
 }
 
 

@@ -54,8 +54,14 @@ def test_scene_lines(read, line):
     assert turns[7]["text"] == "Now it's outside."
 
 
+def test_without_scene_lines_only_a_change_of_time_or_place_divides(read):
+    turns = read(f"{EPISODE}\n\n(Gus sits.)\n\n{EPISODE}\n\n(An hour later, in the yard.)\n\n{EPISODE}")
+    assert [turn["scene"] for turn in turns] == [1] * 8 + [2] * 4
+
+
 def test_tags_that_open_or_close_inside_a_name(said):
-    page = "<b><p>Pri</b>ya: Is the\noven on?<p><b>Gus</b><b>:</b> It was.<p>P<i>riya: </i>And now?<br>Gus: Now it&#39;s outside."
+    page = "<b><p>Pri</b>ya: Is the\noven on?<p><b>Gus</b><b>:</b> It was."
+    page += "<p>P<i>riya: </i>And now?<br>Gus: Now it&#39;s outside."
     assert said(page, "episode.html") == FRAME
 
 
