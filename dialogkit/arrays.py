@@ -39,7 +39,8 @@ def spans(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
     """The ranges that begin at `starts`, one after another."""
     ends = lengths.cumsum()
     places: NDArray[np.int64] = (starts - ends + lengths).repeat(lengths)
-    return places + np.arange(len(places))
+    places += np.arange(len(places))
+    return places
 
 
 def run_starts(*columns: NDArray[Any]) -> Flags:

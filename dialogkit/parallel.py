@@ -1,9 +1,11 @@
 """One function over many items: on this machine's cores, or on a Dask cluster."""
 
+import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from itertools import chain
 from typing import TypeVar
 
@@ -44,12 +46,25 @@ def _on_cores(function: Callable[[Item], Result], items: Iterator[Item]) -> Iter
         yield from map(function, rest)
         return
     # Not joblib.Parallel, which runs ahead of a slow consumer without limit.
+    executor = get_reusable_executor(cores, initializer=_end_with, initargs=(os.getpid(),))
     try:
-        yield from _in_order(get_reusable_executor(cores), cores, function, rest)
+        yield from _in_order(executor, cores, function, rest)
     except BrokenExecutor as error:
         raise DialogkitError(
             "A worker process died, most likely for lack of memory. Free some and run the command again."
         ) from error
+
+
+def _end_with(parent: int) -> None:
+    """A worker of a killed command would otherwise wait forever to hand in its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere a launcher may stand between the two processes
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(
@@ -57,6 +72,7 @@ def _on_cluster(
 ) -> Iterator[Result]:
     distributed = import_extra("distributed", "dask")
     try:
+        distributed.comm.get_address_host_port(scheduler)  # a client hangs on a malformed address
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise DialogkitError(
@@ -72,6 +88,10 @@ def _on_cluster(
         try:
             threads = sum(client.nthreads().values())
             yield from _in_order(client.get_executor(pure=False), threads, function, items)
+        except (CancelledError, distributed.comm.CommClosedError) as error:
+            raise DialogkitError(
+                f"The Dask scheduler at {scheduler} went away. Start it and run the command again."
+            ) from error
         except distributed.KilledWorker as error:
             raise DialogkitError(
                 f"Several Dask workers at {scheduler} died on one task. Give them more memory and run again."

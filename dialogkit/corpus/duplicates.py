@@ -38,7 +38,8 @@ def find_originals(lines: Hashes, script: Integers, scripts: int) -> Integers:
     same = draft | excerpt | short_copy
     links = coo_array((same[same], (first[same], later[same])), shape=(scripts, scripts))
     _, film = connected_components(links, directed=False)
-    return np.unique(film, return_index=True)[1][film]
+    originals: Integers = np.unique(film, return_index=True)[1][film]
+    return originals
 
 
 def repeated_pairs(pairs: Hashes, script: Integers, originals: Integers) -> Flags:

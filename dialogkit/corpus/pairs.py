@@ -74,7 +74,7 @@ def build_pairs(
         split_by = pairs.assign_splits(kept, _earlier_splits(workspace))
         pairs.save(kept)
 
-        splits = {name: kept & (pairs.split == place) for place, name in enumerate(SPLITS)}
+        splits: dict[str, Flags] = {name: kept & (pairs.split == place) for place, name in enumerate(SPLITS)}
         stages = {"paired": np.ones_like(kept), "filtered": passed, "stored": kept, **splits}
         draft.inputs = {"turns": turns.artifact.fingerprint}
         draft.settings = {"min_similarity": threshold}

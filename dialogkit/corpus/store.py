@@ -58,9 +58,9 @@ class Corpus:
 
     def words_of(self, rows: Integers) -> tuple[Integers, Integers]:
         """The word ids of some turns, one turn after another, and how many each has."""
-        starts = self.word_offsets[rows]
-        lengths = self.word_offsets[rows + 1] - starts
-        return self.word_ids[spans(starts, lengths)], lengths
+        starts = self.word_offsets.take(rows)
+        lengths = self.word_offsets.take(rows + 1) - starts
+        return self.word_ids.take(spans(starts, lengths)), lengths
 
     def pair(self, number: int) -> Pair:
         row = int(self.response[number])

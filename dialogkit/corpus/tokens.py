@@ -59,6 +59,8 @@ def word_counts(ids: Integers, offsets: Integers, vocabulary_size: int) -> csr_a
 
 def scramble(values: Hashes) -> Hashes:
     """The output function of SplitMix64: near inputs give unrelated results."""
-    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> 31)
+    mixed = values.copy()
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))

@@ -98,4 +98,5 @@ def find_pairs(turns: pa.RecordBatch) -> Scenes:
 def _openings(turns: pa.RecordBatch) -> Flags:
     """Flags the turns that no pair or context reaches back past."""
     script = turns["script"].dictionary_encode().indices.to_numpy()
-    return run_starts(script, turns["scene"].to_numpy()) | np.equal(turns["role"].to_numpy(), Role.OPENING)
+    given: Flags = turns["role"].to_numpy() == Role.OPENING
+    return run_starts(script, turns["scene"].to_numpy()) | given

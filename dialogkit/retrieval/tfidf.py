@@ -125,7 +125,8 @@ class _Search:
     def __init__(
         self, index: TfidfIndex, terms: list[tuple[float, int, float]], limit: int, allowed: Flags | None
     ) -> None:
-        self.pairs, self.scores = np.zeros(0, np.intp), np.zeros(0)
+        self.pairs: Integers = np.zeros(0, np.intp)
+        self.scores: NDArray[np.float64] = np.zeros(0)
         self._bar = 0.0  # the score to beat, once there are `limit` pairs
         self._index, self._limit, self._allowed = index, limit, allowed
         self._idf, self._terms, tfidf = zip(*terms, strict=True)
@@ -140,7 +141,8 @@ class _Search:
     def scan(self, segment: _Segment) -> None:
         lists = [slice(segment.offsets.item(term), segment.offsets.item(term + 1)) for term in self._terms]
         totals = np.zeros(segment.tails.shape[1], np.float32)
-        met, read = np.zeros(0, np.intp), 0
+        met: Integers = np.zeros(0, np.intp)
+        read = 0
 
         def read_until(rest: float) -> None:
             nonlocal met, read

@@ -1,7 +1,7 @@
 """Time and memory of each step on a generated corpus: python -m tests.benchmarks.scale [PAIRS] [FOLDER]
 
 Lines are as long as the real scripts' and draw on their words at their frequencies. A share of made-up words
-with a Zipf tail makes the vocabulary grow with the corpus. Ten million pairs need 10 GB of disk.
+with a Zipf tail makes the vocabulary grow with the corpus. Ten million pairs need 5 GB of disk.
 """
 
 import json
