@@ -6,6 +6,11 @@ import torch
 
 from dialogkit.errors import DialogkitError
 
+# The CPU back end keeps a kernel and its buffers for each of the last 1,024 shapes. Hardly two batches have
+# one shape, so that costs gigabytes and saves nothing.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+
 
 def pick_device(name: str | None = None) -> torch.device:
     """The named device, else CUDA or Apple's MPS where there is one, else the CPU."""
