@@ -18,6 +18,7 @@ _ROWS = ("div", "tr", "li", "dt", "dd", "section", "article", "header", "footer"
 _BREAK, _ROW, _PARAGRAPH, _PRE = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
 _SOURCE_WRAP = re.compile(r"\n[ \t\n]*")
 _BLOCK_EDGES = re.compile(f"[{_ROW}{_PARAGRAPH}](?:[ \t]*[{_ROW}{_PARAGRAPH}])*")
+_NAME_CELL = re.compile(r"\s*+[^\W\d_][^:\n]{0,30}+\s*+")
 _SOURCE_LINES_PER_TAG = 12  # with fewer line-ending tags than this, the source's own line ends are meant
 
 
@@ -47,11 +48,18 @@ def page_text(markup: str) -> str:
         elif tag in _ROWS:
             pieces.append(_ROW)
         elif tag in ("td", "th"):
-            pieces.append(" ")
+            pieces.append(": " if not starts and _is_speaker_cell(element) else " ")
         pieces.append((element.text if starts else element.tail) or "")
 
     parts = "".join(pieces).split(_PRE)
     return "\n".join(_lines(part, preformatted=number % 2 == 1) for number, part in enumerate(parts) if part)
+
+
+def _is_speaker_cell(cell: etree._Element) -> bool:
+    """Whether this is the left of two cells and holds only a name, as in a transcript set as a table."""
+    speech = cell.getnext()
+    is_left_of_two = cell.getprevious() is None and speech is not None and speech.getnext() is None
+    return is_left_of_two and len(cell) == 0 and _NAME_CELL.fullmatch(cell.text or "") is not None
 
 
 def _lines(text: str, *, preformatted: bool) -> str:

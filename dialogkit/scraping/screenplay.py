@@ -182,7 +182,8 @@ class _Reader:
             return inset if layout.inset else narrow
         if layout.inset:
             aligned = inset and abs(indent - margin) <= 1 and len(text) <= layout.speech_width + 10
-            return aligned and not (text.isupper() and SHOT.search(text))
+            is_stanza = "".join(self.texts[index + 1 : index + 2]) and not SHOT.search(text)
+            return aligned and (bool(is_stanza) or not text.isupper())
         if last[0] == "(" and last[-1] == ")":
             return narrow or layout.spaced
         # Converters that guess at cues set a speech's short last line apart, in capitals.

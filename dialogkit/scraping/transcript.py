@@ -10,8 +10,9 @@ from dialogkit.scraping.narration import SENTENCE_ENDS, Narration
 from dialogkit.scraping.reading import Mark, Reading, spoken
 
 _LABEL = re.compile(
+    r"(?:[-–•>] |\*\*|[(\[][^()\[\]]{0,80}+[)\]] *+)?"  # a bullet, bold type, a time or a direction
     r"([^\W_][^:()\[\]{}!?]{0,60}+(?:[(\[{][^()\[\]{}]{0,400}+[)\]}][^:()\[\]{}!?]{0,30}+){0,2})"
-    r":(?!//|(?<=\d:)\d\d)"
+    r":(?!//|(?<=\d:)\d\d)(?:\*\*(?= ))?"
 )
 _INNER_LABEL = re.compile(
     r"(?<=[.?!)\]\"”…-])(?<!\b[MD][Rr]\.)(?<!\bM[Ss]\.)(?<!\b(?i:mrs)\.)(?<!\w-(?=\w)) *+"
@@ -23,7 +24,8 @@ _CREDIT = re.compile(
     r"\bby$|^(?:(?:original )?air ?(?:date|ed)|(?:originally|first) (?:aired|broadcast)|broadcast(?:ed)?"
     r"|written|directed|teleplay|(?:guest )?star(?:ring|s)|(?:\w+'s )?notes?|episode|season|copyright"
     r"|disclaimer|transcri\w+|(?:special )?thanks|dedicated|posted|(?:last )?updated|summary|synopsis)\b"
-    r"|^(?:story|cast|with|(?:sub|inter)?title(?: card)?|super|caption|sfx|music|credits|source|e-?mail|url|p\.?s\.?)$",
+    r"|^(?:story|cast|with|(?:sub|inter)?title(?: card)?|super|caption|sfx"
+    r"|music|credits|source|e-?mail|url|p\.?s\.?)$",
     re.IGNORECASE,
 )
 _SCENE = re.compile(

@@ -65,6 +65,16 @@ def test_tags_that_open_or_close_inside_a_name(said):
     assert said(page, "episode.html") == FRAME
 
 
+@pytest.mark.parametrize("form", ["**{}:** {}", "- {}: {}", "[00:12:05] {}: {}", "(Sighing) {} : {}"])
+def test_what_may_surround_a_label(said, form):
+    assert said("\n".join(form.format(*turn.split(": ")) for turn in FRAME)) == FRAME
+
+
+def test_a_table_with_no_colons(said):
+    rows = "".join("<tr><th>{}\n</th><td>{}</td></tr>".format(*turn.split(": ")) for turn in FRAME)
+    assert said(f"<table>{rows}</table>", "episode.html") == FRAME
+
+
 def test_all_the_speeches_in_one_paragraph(read):
     turns = read(f"<p>[Scene: Bakery] {' '.join(FRAME)} [Scene: Yard] {''.join(FRAME)}</p>", "episode.html")
     assert [f"{turn['speaker']}: {turn['text']}" for turn in turns] == FRAME * 2
