@@ -12,8 +12,6 @@ from dialogkit.corpus.store import Corpus
 from dialogkit.devices import pick_device
 from dialogkit.errors import DialogkitError
 from dialogkit.fire.artifacts import DEFAULT_NAME, checkpoint_kind, model_kind
-from dialogkit.fire.default_preset import DefaultModel
-from dialogkit.fire.line_index import LineIndex
 from dialogkit.fire.processes import joined_processes
 from dialogkit.fire.run import Run
 from dialogkit.fire.settings import Settings, resolve_settings, without_folders
@@ -106,9 +104,6 @@ def train_fire(
                     "curve": run.curve,
                 }
             workspace.remove(checkpoint)
-    if processes.leads and train is None and isinstance(run.model, DefaultModel):
-        run.model.encoder.frozen()
-        LineIndex(Corpus(workspace), name, workspace.open(kind, verify=False), run.model, progress)
     best = run.best_point if processes.leads else {}
     return TrainingReport(name, workspace.root / kind.folder, run.step, run.seconds / 60, best)
 
