@@ -43,8 +43,8 @@ class Settings:
     minutes: float = 15.0
     steps: int = 0
     batch: int = 140
-    learning_rate: float = 7e-4
-    encoder_learning_rate: float = 2e-4
+    learning_rate: float = 1.2e-3
+    encoder_learning_rate: float = 3e-4
     label_smoothing: float = 0.0
     negatives: int = 5
     referred_examples: int = 32  # how many of a batch train the referring layers
