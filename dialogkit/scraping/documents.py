@@ -63,7 +63,8 @@ def _text(data: bytes) -> str:
     for control in _CONTROLS:
         if control in text:
             text = text.replace(control, "")
-    _check_length(text.count("\n"))
+    if len(text) > MAX_LINES:
+        _check_length(text.count("\n"))
     return text
 
 

@@ -15,10 +15,9 @@ _Shape = Literal["name", "pair", "heading", "page break", "page number", "number
 _MAX_CUE_LENGTH = 90
 _MIN_RUNNING_HEADS = 3
 
-# Most lines are plainly prose, and failing this one test spares them every other.
-_NOTABLE = re.compile(
+_ALL_BUT_SIGNS = bytes(set(range(128)) - set(b"0123456789*\n"))
+_UNUSUAL = re.compile(
     r"[^a-z(]{2}(?<![A-Z][ '’])(?<!\.\.)"  # opens in capitals or with a number
-    r"|[^0-9*]*+[0-9*]"
     r"|(?:[A-Z][a-z]*+\.?[ -]?){1,4}+(?:[(:]|(?<![a-z]\.)$)|[a-z]++$"  # a name in another letter case
     r"|(?:Ma?c|Mrs?|Ms|Dr|St|D[aeiu]|L[ae]|V[ao]n)\.? ?[A-Z]"
     r"|[IiEe][nx]t[./]|\((?i:more|cont)|[A-Z](?: [A-Z]{2}| \(|['’][A-Z]{2})"
@@ -55,7 +54,7 @@ class Page:
 
         numbered = []
         names = self.names
-        for index in compress(compress(count(), texts), map(_NOTABLE.match, filter(None, texts))):
+        for index in _notable_lines(texts):
             text = texts[index]
             if "*" in text:
                 text = self._drop_revision_marks(index)
@@ -123,6 +122,13 @@ class Page:
                     beside[self.texts[index]].add(index)
         needed = max(_MIN_RUNNING_HEADS, len(self.page_numbers) * 0.6)
         return [index for indices in beside.values() if len(indices) >= needed for index in indices]
+
+
+def _notable_lines(texts: list[str]) -> list[int]:
+    """Most lines are plainly prose. The rest open unusually, or hold a digit or an asterisk."""
+    signs = "\n".join(texts).encode("ascii", "ignore").translate(None, _ALL_BUT_SIGNS).split(b"\n")
+    unusual = compress(compress(count(), texts), map(_UNUSUAL.match, filter(None, texts)))
+    return sorted({*compress(count(), signs), *unusual})
 
 
 @lru_cache(maxsize=4096)

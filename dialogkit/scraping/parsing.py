@@ -1,6 +1,9 @@
 """The work done on each document, which may run in another process or on another machine."""
 
+import gc
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -14,6 +17,7 @@ from dialogkit.scraping.sources import Document, Skipped, file_name
 from dialogkit.scraping.speakers import unify_speakers
 
 _LINES_OF_A_WHOLE_SCRIPT = 500
+_MAX_LINES_A_TURN = 25
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,19 @@ class Parsed:
         return pa.table(fixed | self.columns, TURN_SCHEMA)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes long lists and no cycles, so the collector would only walk them in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def parse(document: Document) -> Parsed | Skipped:
     try:
         reading = read_document(document.data, file_name(document.source).name)
@@ -52,9 +69,10 @@ def parse(document: Document) -> Parsed | Skipped:
 
 def _doubt(reading: Reading, turns: Counter[str]) -> str:
     count = turns.total()
-    filled = len(reading.marks) - reading.marks.count("blank")
-    if filled >= _LINES_OF_A_WHOLE_SCRIPT and count * 25 < filled:
-        return f"only {count:,} turns in {filled:,} lines"
+    if count * _MAX_LINES_A_TURN < len(reading.marks):
+        filled = len(reading.marks) - reading.marks.count("blank")
+        if filled >= max(_LINES_OF_A_WHOLE_SCRIPT, count * _MAX_LINES_A_TURN):
+            return f"only {count:,} turns in {filled:,} lines"
     if count < 50:
         return ""
     if (once := sum(1 for spoken in turns.values() if spoken == 1)) > count / 6:
