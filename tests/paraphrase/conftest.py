@@ -61,3 +61,12 @@ def toy(tmp_path):
             lines.append(f'{number % 2}\t{number}\t{number}\t"{texts[0]}\t{texts[1]}')
         (tmp_path / f"{name}.txt").write_text("\n".join(lines) + "\n", "utf-8-sig")
     return tmp_path
+
+
+@pytest.fixture
+def train(run, toy):
+    def train(*options, status=0):
+        files = ("--train", toy / "train.txt", "--vectors", toy / "vectors.txt")
+        return run("train", "rae", *files, "--steps", 20, "--json", *options, status=status)
+
+    return train

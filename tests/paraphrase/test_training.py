@@ -11,15 +11,6 @@ from dialogkit.paraphrase import labels
 from dialogkit.text import words
 
 
-@pytest.fixture
-def train(run, toy):
-    def train(*options, status=0):
-        files = ("--train", toy / "train.txt", "--vectors", toy / "vectors.txt")
-        return run("train", "rae", *files, "--steps", 20, "--json", *options, status=status)
-
-    return train
-
-
 @pytest.mark.parametrize(
     "options", [(), ("--no-numbers", "--no-unfolding"), ("--no-coverage", "--pool-size", 4)]
 )

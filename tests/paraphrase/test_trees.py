@@ -65,20 +65,9 @@ def test_a_broken_tree_is_named_by_its_line(tmp_path, broken):
         read_bracketed(tmp_path / "trees")
 
 
-def test_given_trees_stay_with_the_model(run, toy):
+def test_given_trees_stay_with_the_model(train, toy):
     (toy / "trees").write_text("(S (A (B one two) three) four)\n(S five (A six (B seven eight)))")
-    result = run(
-        "train",
-        "rae",
-        "--train",
-        toy / "train.txt",
-        "--vectors",
-        toy / "vectors.txt",
-        "--steps",
-        2,
-        "--trees",
-        toy / "trees",
-    )
+    result = train("--trees", toy / "trees")
     assert "has trees for 0 of the" in result.err
     (toy / "trees").unlink()
     compared = ParaphraseModel.load().compare("One two three four", "five six seven eight")
@@ -86,20 +75,9 @@ def test_given_trees_stay_with_the_model(run, toy):
     assert compared.second[4:6] == ["seven eight", "six seven eight"]
 
 
-def test_spacy_trees_follow_the_syntax(run, toy):
+def test_spacy_trees_follow_the_syntax(train):
     pytest.importorskip(SPACY_MODEL)
-    run(
-        "train",
-        "rae",
-        "--train",
-        toy / "train.txt",
-        "--vectors",
-        toy / "vectors.txt",
-        "--steps",
-        2,
-        "--parser",
-        "spacy",
-    )
+    train("--parser", "spacy")
     compared = ParaphraseModel.load().compare("The old dog chased a red ball. We laughed.", "")
     assert compared.first[9:-1] == [
         "old dog",
