@@ -79,18 +79,18 @@ class Encoder(nn.Module):
         logging.set_verbosity_error()
         logging.disable_progress_bar()
 
-        def load_from(**source: bool) -> Self:
+        def load_from(**source: bool) -> tuple[Any, Any]:
             # On a CPU, the fused attention's backward pass costs as much as all the rest of a short sentence.
             transformer = AutoModel.from_pretrained(
                 name, attn_implementation="eager", dtype=torch.float32, **source
             )
-            return cls(transformer, AutoTokenizer.from_pretrained(name, **source)).eval()
+            return transformer, AutoTokenizer.from_pretrained(name, **source)
 
         try:
             try:  # a copy from an earlier download saves a round of requests, and works offline
-                return load_from(local_files_only=True, trust_remote_code=False)
+                return cls(*load_from(local_files_only=True, trust_remote_code=False)).eval()
             except OSError:
-                return load_from(trust_remote_code=False)
+                return cls(*load_from(trust_remote_code=False)).eval()
         except Exception as error:  # the hub client, the HTTP client and each file reader raise their own
             cause = str(error).strip().partition("\n")[0]
             raise EncoderUnavailableError(

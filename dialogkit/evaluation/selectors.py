@@ -58,7 +58,7 @@ def rae_scorer(workspace: Workspace) -> Scorer:
         scores: list[Floats] = []
         for example in examples:
             progress("Scoring", len(scores), len(examples))
-            scores.append(model.score(example.context[-1], example.candidates))
+            scores.append(model.score(example.context[-1], example.candidates).astype(np.float32))
         return scores
 
     return score

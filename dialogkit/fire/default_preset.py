@@ -50,7 +50,7 @@ class DefaultModel(Model):
         self.turn_age = nn.Parameter(0.1 * torch.randn(settings.turns + 1, settings.width))
         self.fire = Fire(settings, scale=2 / math.sqrt(settings.width))
         for iteration in self.fire.iterations:
-            nn.init.zeros_(iteration.output.weight)
+            nn.init.zeros_(iteration.get_parameter("output.weight"))
         self._document_entries: dict[str, Sentences] = {}
 
     def encode(self, texts: Sequence[str], *, as_entries: bool = False) -> Sentences:

@@ -141,7 +141,7 @@ class FirstStage(nn.Module):
         weights = weights / lengths[owners, None] ** self.scalars["length_power"]
         baselines = _USUAL_MATCH + 0.1 * self.token_baseline(tokens).float()
         evidence = (matches * weights.T[:, None]).sum(0) - (baselines * weights).sum(1)  # [E, T]
-        return evidence.new_zeros(len(evidence), len(responses)).index_add(1, owners, evidence)
+        return torch.index_add(evidence.new_zeros(len(evidence), len(responses)), 1, owners, evidence)
 
 
 def _affinity(keys: Tensor, sentences: Sentences, rows: Tensor, shares: Tensor, queries: Tensor) -> Tensor:

@@ -47,7 +47,7 @@ class Refer(nn.Module):
 def _product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, without copying a `right` that all candidates share."""
     if right.shape[1] == 1:
-        return (left.flatten(1, 2) @ right[:, 0]).unflatten(1, left.shape[1:3])
+        return (left.flatten(1, 2) @ right[:, 0]).view(*left.shape[:3], -1)
     return left @ right
 
 
@@ -89,7 +89,7 @@ class ContextAggregation(nn.Module):
         in_order = functional.embedding(rows, utterances.flatten(0, 2))
         outputs, last = run_recurrent(self.lstm, in_order, counts)
         highest = self.dropout(outputs).masked_fill(ages[..., None] < 0, MASKED).amax(1)
-        return torch.cat([highest, last], -1).unflatten(0, (examples, candidates))
+        return torch.cat([highest, last], -1).view(examples, candidates, -1)
 
 
 class KnowledgeAggregation(nn.Module):
@@ -100,7 +100,7 @@ class KnowledgeAggregation(nn.Module):
     def forward(self, knowledge: Passage) -> Tensor:
         entries, present = knowledge.pool_sentences()  # [E, N, K, 2D]
         weights = self.score(entries)[..., 0].relu().masked_fill(~present, MASKED).softmax(-1) * present
-        return (weights[..., None] * entries).sum(2)
+        return torch.sum(weights[..., None] * entries, 2)
 
 
 class Branch(nn.Module):
@@ -161,8 +161,10 @@ class Fire(nn.Module):
         state = dict(inputs)
         scores = []
         for number, iteration in enumerate(self.iterations):
+            assert isinstance(iteration, Iteration)
             features = []
             for name, branch in iteration.branches.items():
+                assert isinstance(branch, Branch)
                 source, response = branch.refer(state[name].source, state[name].response)
                 if number:
                     source, response = source + inputs[name].source.tokens, response + responses.tokens

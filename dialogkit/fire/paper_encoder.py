@@ -62,7 +62,7 @@ class PaperEncoder(nn.Module):
             "table", functional.pad(torch.tensor(vectors.table), (0, 0, 0, 1)), persistent=False
         )
         letters = len(_ALPHABET) + 2
-        self.characters = nn.Embedding.from_pretrained(  # type: ignore[no-untyped-call]
+        self.characters = nn.Embedding.from_pretrained(
             torch.eye(letters)[:, 1:].contiguous(), freeze=False, padding_idx=0
         )
         self.windows = nn.ModuleList(nn.Conv1d(letters - 1, _FILTERS, window) for window in WINDOWS)

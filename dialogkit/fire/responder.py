@@ -107,7 +107,7 @@ class Conversation:
             scores = model(
                 turns, self._entries, replace(rows, candidates=rows.candidates[:, : size + 19])
             ).mean(0)[0]
-            return scores[:size] - _log_mean_exp(scores[size:])
+            return torch.sub(scores[:size], _log_mean_exp(scores[size:]))
         first = model.first_scores(turns, self._entries, rows, self._relevance)[0]
         few = replace(rows, candidates=rows.candidates[:, : size + _REFERRED_YARDSTICKS])
         referred = model.referring_scores(turns, self._entries, few, self._relevance).mean(0)[0]

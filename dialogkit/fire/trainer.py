@@ -89,7 +89,7 @@ class Trainer:
             raise DialogkitError(
                 f"Training diverged at step {run.step + 1}. Lower the learning rates with --set."
             )
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         weights = list(model.trained_weights().values())
         self.processes.average_gradients(weights)
         if model.max_gradient_norm:

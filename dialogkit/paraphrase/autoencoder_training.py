@@ -96,7 +96,7 @@ def train_autoencoder(
             map(len, trees)
         )
         optimiser.zero_grad()
-        error.backward()  # type: ignore[no-untyped-call]
+        error.backward()
         optimiser.step()
         schedule.step()
         errors.append(error.item())

@@ -69,5 +69,5 @@ def train_ranking_vectors(
                 scorer.zero_grad()
                 scorer(grams, noise).backward()
                 dense.step()
-                sparse.step()  # type: ignore[no-untyped-call]
+                sparse.step()
     return WordVectors(list(rows), scorer.table.weight.detach().numpy()[:-1])
