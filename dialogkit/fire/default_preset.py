@@ -111,8 +111,7 @@ class DefaultModel(Model):
             yield [example for number in numbers for example in dialogues.lesson(int(number), epoch)]
 
     def loss(self, examples: Sequence[Example], step: int) -> Tensor:
-        settings = self.settings
-        batch = Batch.of([example.without_negatives() for example in examples], settings, self.device)
+        batch = Batch.of([example.without_negatives() for example in examples], self.settings, self.device)
         rows, turns = batch.rows, self.encode(batch.turns)
         if any(is_document(example.knowledge) for example in examples):
             entries = self._encode_documents(batch.entries, step)
@@ -120,36 +119,37 @@ class DefaultModel(Model):
             entries = self.encode(batch.entries, as_entries=True)
         responses = rows.candidates[:, 0]
         relevance = self.relevance(turns, entries, rows)
-        scores = self.first_stage(turns, entries, rows, relevance, responses)  # [E, E]
-
+        scores = self.first_stage(turns, entries, rows, relevance, responses) + self._log_weights(
+            examples, responses
+        )
         answers = torch.arange(len(examples), device=self.device)
-        dialogue = torch.tensor([example.dialogue for example in examples], device=self.device)
-        same_dialogue_weight = _SAME_DIALOGUE_LOG_WEIGHT if settings.same_dialogue_negatives else MASKED
-        log_weights = (dialogue[:, None] == dialogue) * same_dialogue_weight
-        log_weights = log_weights.masked_fill(responses[:, None] == responses, MASKED).fill_diagonal_(0)
-        scores = scores + log_weights
-        loss = functional.cross_entropy(scores, answers)
-        real = (rows.context[:, :, None] >= 0) & (rows.knowledge[:, None] >= 0)
-        drift = ((relevance - _MEAN_RELEVANCE) * real).sum() / real.sum().clamp(min=1)
-        loss = loss + _MEAN_RELEVANCE_PENALTY * drift.square()
+        loss = functional.cross_entropy(scores, answers) + _drift_penalty(relevance, rows)
 
-        # Referring costs far more, so it learns from a few examples, each against its hardest negatives.
-        wanted = torch.tensor([not example.auxiliary for example in examples], device=self.device)
-        some = (torch.rand(len(examples), device=self.device) + wanted).argsort(descending=True)[
-            : settings.referred_examples
+        # Referring costs far more, so it learns to reorder the first stage's best few, and only where they hold
+        # the true response. Were that put in by force, it would learn to pick whatever the first stage dislikes.
+        best = scores.detach().topk(min(self.settings.negatives + 1, len(examples))).indices
+        usable, places = (best == answers[:, None]).nonzero(as_tuple=True)
+        if not len(usable):
+            return loss
+        auxiliary = torch.tensor([example.auxiliary for example in examples], device=self.device)[usable]
+        picked = (torch.rand(len(usable), device=self.device) + auxiliary).argsort()[
+            : self.settings.referred_examples
         ]
-        hardest = (
-            scores.detach()
-            .clone()
-            .fill_diagonal_(math.inf)[some]
-            .topk(min(settings.negatives + 1, len(examples)))
-            .indices
+        some = usable[picked]
+        shortlists = replace(rows.take(some), candidates=responses[best[some]])
+        totals = scores.gather(1, best)[some] + self.referring_scores(
+            turns, entries, shortlists, relevance[some]
         )
-        hard_rows = replace(rows.take(some), candidates=responses[hardest])
-        totals = scores[some].gather(1, hardest) + self.referring_scores(
-            turns, entries, hard_rows, relevance[some]
-        )
-        return loss + smoothed_loss(totals, torch.zeros_like(some), settings.label_smoothing).mean() / 2
+        return loss + smoothed_loss(totals, places[picked], self.settings.label_smoothing).mean() / 2
+
+    def _log_weights(self, examples: Sequence[Example], responses: Tensor) -> Tensor:
+        """How much each example's response counts as a negative for each other example, [E, E]."""
+        dialogue = torch.tensor([example.dialogue for example in examples], device=self.device)
+        same_dialogue = dialogue[:, None] == dialogue
+        # An earlier turn stands in the context word for word, and would teach that a match is bad.
+        later = same_dialogue.triu(1) & self.settings.same_dialogue_negatives
+        barred = (same_dialogue & ~later) | (responses[:, None] == responses)
+        return (later * _SAME_DIALOGUE_LOG_WEIGHT).masked_fill(barred, MASKED).fill_diagonal_(0)
 
     def _encode_documents(self, texts: list[str], step: int) -> Sentences:
         """Long knowledge recurs and would take most of a step, so it is encoded seldom, with no gradient."""
@@ -186,3 +186,9 @@ class DefaultModel(Model):
 
     def save_fixed_parts(self, folder: Path) -> None:
         self.encoder.save(folder / "encoder")
+
+
+def _drift_penalty(relevance: Tensor, rows: Rows) -> Tensor:
+    real = (rows.context[:, :, None] >= 0) & (rows.knowledge[:, None] >= 0)
+    drift = torch.sum((relevance - _MEAN_RELEVANCE) * real) / real.sum().clamp(min=1)
+    return _MEAN_RELEVANCE_PENALTY * drift.square()
