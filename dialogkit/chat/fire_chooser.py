@@ -22,8 +22,9 @@ _JUDGED = 96
 _YARDSTICKS = 96
 # A score is a weighted mean of FIRE's fit, of how close the stored query is to the user's line, and, where
 # the user gave knowledge, of how close the response is to that.
-_CLOSENESS_SHARE = 0.5
-_KNOWLEDGE_SHARE = 0.3
+_CLOSENESS_SHARE = 0.6
+_KNOWLEDGE_SHARE = 0.45
+_RELEVANT_ENTRY = 0.2
 
 
 class FireChooser:
@@ -67,16 +68,14 @@ class FireChooser:
         return best_first(scored)[: request.count]
 
     def _topic(self, request: Request, conversation: Conversation) -> Floats | None:
-        """The vector of the user's entry that is closest to their last line."""
+        """The vector of the user's entry that is closest to their last line, if any is close."""
         if not request.knowledge or not self._lines:
             return None
-        entries = (
-            self.listen(request.history[-1:], request.knowledge).entry_vectors
-            if request.persona
-            else conversation.entry_vectors
-        )
-        closest: Floats = entries[(entries @ conversation.last_line_vector).argmax()]
-        return closest
+        if request.persona:
+            conversation = self.listen(request.history[-1:], request.knowledge)
+        entries = conversation.entry_vectors
+        cosines = entries @ conversation.last_line_vector
+        return entries[int(cosines.argmax())] if cosines.max() >= _RELEVANT_ENTRY else None
 
     def _search(
         self, request: Request, conversation: Conversation, topic: Floats | None, depth: int

@@ -125,8 +125,8 @@ class DefaultModel(Model):
         answers = torch.arange(len(examples), device=self.device)
         loss = functional.cross_entropy(scores, answers) + _drift_penalty(relevance, rows)
 
-        # Referring costs far more, so it learns to reorder the first stage's best few, and only where they hold
-        # the true response. Were that put in by force, it would learn to pick whatever the first stage dislikes.
+        # Referring costs far more, so it learns to reorder the first stage's best few, and only where they
+        # hold the true response. Were that forced in, it would learn to pick what the first stage dislikes.
         best = scores.detach().topk(min(self.settings.negatives + 1, len(examples))).indices
         usable, places = (best == answers[:, None]).nonzero(as_tuple=True)
         if not len(usable):

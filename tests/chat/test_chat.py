@@ -60,6 +60,9 @@ def test_plain_tfidf_is_not_reranked_and_the_default_bot_has_manners(run, corpus
         "...and then we sit",
         "Well I was going to--",
         "He sat down.",
+        "Fuck it.",
+        "We shall.",
+        "Why not?",
     ],
 )
 def test_a_line_that_needs_its_scene_ranks_low(poor):

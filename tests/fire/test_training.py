@@ -212,3 +212,29 @@ def test_two_processes_under_torchrun_share_an_epoch(train, files, tiny_encoder,
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["steps"] == -(-alone["steps"] // 2)
     assert saved(workspace).counts["best"]["mrr"] > 0
+
+
+def test_referring_does_not_undo_the_first_stage_where_that_is_often_wrong(train, run, files):
+    """Among 96 responses that say 12 things, the true one is seldom in the best two."""
+    generator = random.Random(0)
+    for path, count in zip(files, (400, 150), strict=True):
+        lines = []
+        for number in range(count):
+            thing = generator.choice(THINGS)
+            said = thing if generator.random() < 0.5 else generator.choice(THINGS)
+            lines.append(f"1 mine is {thing}\t{said} {number}\n")
+        path.write_text("".join(lines))
+    quick = [
+        "--set",
+        "batch=96",
+        "--set",
+        "negatives=1",
+        "--set",
+        "learning_rate=0.01",
+        "--set",
+        "validations=1",
+    ]
+    train("--steps", 60, *quick)
+    result = run("evaluate", "fire", "--test", files[1], "--json").json
+    assert result["mrr"] > 0.9 * result["first_stage"]["mrr"]
+    assert result["recall@5"] > 0.4
