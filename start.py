@@ -36,7 +36,7 @@ def install_cpu_torch() -> None:
 
 
 def set_up(target: str) -> None:
-    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT) + target.encode()
+    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + os.fsencode(ROOT / target)
     stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
     if stamp.exists():
         return

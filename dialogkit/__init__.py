@@ -1,4 +1,4 @@
-"""Film and TV scripts to a dialog corpus, and a corpus to a chatbot. The public names are in `__init__.pyi`."""
+"""Scripts to a dialog corpus, and a corpus to a chatbot. The public names are in `__init__.pyi`."""
 
 import lazy_loader
 

@@ -14,5 +14,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise DialogkitError(
-            f'This needs {module}, which is not installed. In the dialogkit clone, run: pip install ".[{extra}]"'
+            f"This needs {module}, which is not installed. "
+            f'In the dialogkit clone, run: pip install ".[{extra}]"'
         ) from error

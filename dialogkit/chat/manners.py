@@ -22,8 +22,8 @@ _CUT_OFF = re.compile(r"^\s*(?:\.\.|…|[-–—,])|(?:\.\.|…|[-–—,:])[\s\
 _ONLY_QUESTIONS = re.compile(r"[^.!]*\?\W*")
 _FILLER = frozenset(
     words(
-        "a about am an and are at be did do does for got have i i'm in is it it's just me my of oh on so that "
-        "the this to too uh um was we well what you you're your"
+        "a about am an and are at be did do does for got have i i'm in is it it's just me my of oh on so "
+        "that the this to too uh um was we well what you you're your"
     )
 )
 _THIRD_PERSON = frozenset(["he", "he's", "him", "his", "she", "she's", "her", "he'll", "she'll"])

@@ -75,7 +75,7 @@ def test_a_line_that_needs_its_scene_ranks_low(poor):
 
 
 def test_a_name_that_the_user_gave_is_no_fault():
-    assert Manners(["I am Carol."]).weight("Sit down, Carol.", "Hello.", {"carol"}) == 1
+    assert Manners(["I am Carol.", "Hi.", "What now?"]).weight("Sit down, Carol.", "Hello.", {"carol"}) == 1
 
 
 def test_piped_lines_get_one_reply_each_and_text_stays_text(run, corpus_of):
