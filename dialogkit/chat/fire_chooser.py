@@ -15,6 +15,7 @@ from dialogkit.fire.responder import Conversation, Responder
 from dialogkit.fire.storage import load_for_scoring
 from dialogkit.indices import open_index
 from dialogkit.progress import Progress
+from dialogkit.retrieval.dense_search import dot_rows
 from dialogkit.retrieval.index import Match
 
 SHORTLIST = 24
@@ -74,7 +75,7 @@ class FireChooser:
         if request.persona:
             conversation = self.listen(request.history[-1:], request.knowledge)
         entries = conversation.entry_vectors
-        cosines = entries @ conversation.last_line_vector
+        cosines = dot_rows(entries, conversation.last_line_vector)
         return entries[int(cosines.argmax())] if cosines.max() >= _RELEVANT_ENTRY else None
 
     def _search(
@@ -91,8 +92,8 @@ class FireChooser:
             self._lines.by_response(sought, depth, request.allowed),
         )
         queries, responses = self._lines.vectors(pairs)
-        rest, guess = _CLOSENESS_SHARE * (queries @ last).clip(0, 1), responses @ context
+        rest, guess = _CLOSENESS_SHARE * dot_rows(queries, last).clip(0, 1), dot_rows(responses, context)
         if topic is not None:
-            rest = (1 - _KNOWLEDGE_SHARE) * rest + _KNOWLEDGE_SHARE * (responses @ topic).clip(0, 1)
+            rest = (1 - _KNOWLEDGE_SHARE) * rest + _KNOWLEDGE_SHARE * dot_rows(responses, topic).clip(0, 1)
         rough = best_first(map(Match, pairs.tolist(), (rest + guess.clip(0)).tolist()))
         return rough, dict(zip(pairs.tolist(), rest.tolist(), strict=True))

@@ -86,7 +86,7 @@ class Neighbours:
             for block in blocks:
                 stored = block.astype(np.float16)
                 vectors.append(stored.ravel())
-                codes.append(_codes(stored.astype(np.float32), planes))
+                codes.append(_codes(stored.astype(np.float32) @ planes))
         save_array(folder / "planes.npy", planes)
         save_array(folder / "codes.npy", np.ascontiguousarray(np.concatenate(codes).T))
 
@@ -94,14 +94,14 @@ class Neighbours:
         """At least the `count` closest rows, in no order, and their cosines."""
         rows = np.arange(len(self.vectors)) if among is None else among
         if len(self.vectors) <= EXACT_LINES:
-            cosines = (self._small @ vector)[rows]
+            cosines = dot_rows(self._small, vector)[rows]
         else:
             differing = np.zeros(len(self.vectors), np.uint16)
-            for stored, word in zip(self._codes, _codes(vector, self._planes), strict=True):
+            for stored, word in zip(self._codes, _codes(dot_rows(self._planes.T, vector)), strict=True):
                 differing += np.bitwise_count(stored ^ word)
             rescored = max(LEAST_RESCORED, 10 * count, len(self.vectors) // LINES_PER_RESCORED)
             rows = rows[_least(differing if among is None else differing[among], rescored)]
-            cosines = self.vectors[rows].astype(np.float32) @ vector
+            cosines = dot_rows(self.vectors[rows].astype(np.float32), vector)
         closest = _least(-cosines, count)
         return rows[closest], cosines[closest]
 
@@ -110,8 +110,14 @@ class Neighbours:
         return self.vectors.astype(np.float32)
 
 
-def _codes(vectors: Floats, planes: Floats) -> NDArray[np.uint64]:
-    return np.packbits(vectors @ planes > 0, axis=-1).view(np.uint64)
+def dot_rows(rows: Floats, vector: Floats) -> Floats:
+    """`rows @ vector` without BLAS, whose threads spin on afterwards and halve the speed of the encoder."""
+    products: Floats = np.einsum("ij,j->i", rows, vector)
+    return products
+
+
+def _codes(sides: Floats) -> NDArray[np.uint64]:
+    return np.packbits(sides > 0, axis=-1).view(np.uint64)
 
 
 def _least(values: NDArray[np.number], count: int) -> Integers:

@@ -9,7 +9,7 @@ queries that could still win are then scored in full.
 import math
 from collections import Counter
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +85,24 @@ class _Segment(NamedTuple):
     tails: NDArray[np.uint8]  # levels by pairs, in 255ths, rounded up
 
 
+class _Zeros:
+    """Lends arrays of zeros. Clearing a whole one for each search would take a tenth of its time."""
+
+    def __init__(self, size: int, dtype: type[np.floating]) -> None:
+        self._size, self._dtype = size, dtype
+        self._spare: list[NDArray[Any]] = []
+
+    def borrow(self) -> NDArray[Any]:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return np.zeros(self._size, self._dtype)
+
+    def give_back(self, array: NDArray[Any], touched: Integers | list[int]) -> None:
+        array[touched] = 0
+        self._spare.append(array)
+
+
 class TfidfIndex:
     def __init__(self, corpus: Corpus, artifact: Artifact) -> None:
         self.corpus = corpus
@@ -94,6 +112,8 @@ class TfidfIndex:
             for name in ("idf", "lengths", "postings-offsets", "postings", "weights", "tails")
         )
         size = artifact.settings["segment_pairs"]
+        self.totals = _Zeros(min(size, len(corpus)), np.float32)
+        self.gains = _Zeros(len(self.idf), np.float64)
         self.segments = [
             _Segment(
                 start,
@@ -113,6 +133,7 @@ class TfidfIndex:
         search = _Search(self, sorted(terms, reverse=True), limit, allowed)
         for segment in self.segments:
             search.scan(segment)
+        self.gains.give_back(search.gain, [term for _, term, _ in terms])
         return list(map(Match, search.pairs.tolist(), search.scores.tolist()))
 
 
@@ -134,13 +155,13 @@ class _Search:
         self._vector = [value / length for value in tfidf]
         # The length of the vector from each term on.
         self._rest = list(accumulate(reversed(self._vector), math.hypot, initial=0.0))[::-1]
-        self._gain = np.zeros(len(index.idf))  # what one use of a word adds to a query's dot product
+        self.gain = index.gains.borrow()  # what one use of a word adds to a query's dot product
         for term, idf, weight in zip(self._terms, self._idf, self._vector, strict=True):
-            self._gain[term] = idf * weight
+            self.gain[term] = idf * weight
 
     def scan(self, segment: _Segment) -> None:
         lists = [slice(segment.offsets.item(term), segment.offsets.item(term + 1)) for term in self._terms]
-        totals = np.zeros(segment.tails.shape[1], np.float32)
+        totals = self._index.totals.borrow()
         met: Integers = np.zeros(0, np.intp)
         read = 0
 
@@ -178,6 +199,7 @@ class _Search:
             tail = segment.tails[level].take(hopeful)
             hopeful = hopeful.compress(totals.take(hopeful) + tail * np.float32(rest / 255) >= bar)
         score(hopeful)
+        self._index.totals.give_back(totals, met)
 
     def _gather(self, segment: _Segment, lists: list[slice], vector: list[float]) -> tuple[Integers, Floats]:
         pairs = np.concatenate([segment.postings[part] for part in lists], dtype=np.intp)
@@ -194,7 +216,7 @@ class _Search:
         pairs.sort()
         pairs = pairs[run_starts(pairs)]
         ids, sizes = corpus.words_of(corpus.response[pairs] - 1)
-        scores = np.add.reduceat(self._gain.take(ids), sizes.cumsum() - sizes) / self._index.lengths[pairs]
+        scores = np.add.reduceat(self.gain.take(ids), sizes.cumsum() - sizes) / self._index.lengths[pairs]
         # Rounded, so that equal cosines tie whatever the order of their sums.
         pairs, scores = np.concatenate([self.pairs, pairs]), np.concatenate([self.scores, scores.round(10)])
         best = np.lexsort((pairs, -scores))[: self._limit]
