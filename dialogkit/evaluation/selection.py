@@ -4,7 +4,7 @@ import json
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -136,10 +136,19 @@ def _examples(
             f"That is over the limit of {_MOST_SCORES:,} scores. Lower --limit or --candidates."
         )
     examples = with_candidates(examples, count, seed)
+    if candidates == "all":
+        examples = [_without_earlier_turns(example) for example in examples]
     most = max(len(example.candidates) for example in examples)
     if candidates != "all" and most < (count or CANDIDATES):
         logger.warning("There are only %d candidates to choose among, so these figures run high.", most)
     return examples
+
+
+def _without_earlier_turns(example: Example) -> Example:
+    """Among all responses are the context's own turns, which match it best and which no bot would repeat."""
+    said = set(example.context) - {example.response}
+    candidates = [text for text in example.candidates if text not in said]
+    return replace(example, candidates=candidates, answer=candidates.index(example.response))
 
 
 def _scorer(

@@ -73,7 +73,13 @@ def test_all_candidates_in_one_table_with_a_plot(run, trained_workspace, workspa
     shutil.copytree(trained_workspace, workspace)
     run("build-index", "--kind", "dense", "--encoder", tiny_encoder)
     responses = {pair["response"] for pair in run("export", "pairs").rows if pair["split"] == "test"}
-    table = run("evaluate", "tfidf", "dense", "fire", "--candidates", "all").out
+    table = run(
+        "evaluate", "tfidf", "dense", "fire", "--candidates", "all", "--rankings", tmp_path / "r.jsonl"
+    ).out
+    for row in read_rows(tmp_path / "r.jsonl"):
+        assert {candidate["text"] for candidate in row["ranking"]} == responses - set(row["context"]) | {
+            row["response"]
+        }
     assert [line.split()[0] for line in table.splitlines()[1:5]] == ["tfidf", "dense", "fire", "first"]
     assert f"{len(responses)} candidates each" in table
     run("evaluate", "fire", "--limit", 8, "--plot", tmp_path / "sweeps.svg")
