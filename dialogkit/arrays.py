@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import xxhash
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ class TextColumn:
 
     def take(self, rows: Iterable[int]) -> list[str]:
         return [self[row] for row in rows]
+
+    def hashes(self, rows: Integers) -> NDArray[np.uint64]:
+        data, offsets = self.bytes.data, self.offsets
+        hashes = (xxhash.xxh3_64_intdigest(data[offsets[row] : offsets[row + 1]]) for row in rows)
+        return np.fromiter(hashes, np.uint64, len(rows))
 
     def tolist(self) -> list[str]:
         data = self.bytes.tobytes()

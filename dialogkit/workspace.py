@@ -114,6 +114,14 @@ class Workspace(os.PathLike[str]):
             if (home / MANIFEST).read_bytes() == saved:  # else a writer published meanwhile: look again
                 raise DialogkitError(f"{altered} is missing, truncated or altered. {remedy}")
 
+    def open_if_whole(self, kind: Kind) -> Artifact | None:
+        """For a writer that builds on the last result, and does without one that is missing or damaged."""
+        try:
+            return self.open(kind) if self.has(kind) else None
+        except DialogkitError:
+            logger.warning("%s is damaged, so nothing of it is used again.", self.root / kind.folder)
+            return None
+
     def is_fresh(self, kind: Kind, inputs: Mapping[str, str]) -> bool:
         return self.has(kind) and self.open(kind, verify=False).inputs == inputs
 
@@ -173,6 +181,12 @@ class Workspace(os.PathLike[str]):
         home = self.root / kind.folder
         (home / MANIFEST).unlink(missing_ok=True)
         shutil.rmtree(home, ignore_errors=True)
+
+
+def check_folder_exists(path: Path) -> None:
+    """For a file that is written after long work."""
+    if not path.parent.is_dir():
+        raise DialogkitError(f"The folder {path.parent} does not exist. Create it, or write elsewhere.")
 
 
 @contextmanager

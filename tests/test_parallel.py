@@ -9,8 +9,8 @@ import pytest
 
 from dialogkit import DialogkitError, Workspace, parallel, turn_store
 from dialogkit.corpus import pairs
-from dialogkit.corpus.triturns import find_pairs
 from dialogkit.parallel import parallel_map
+from dialogkit.scraping import step
 from dialogkit.workspace import PAIRS, TURNS
 from tests.made_up import write_transcripts
 
@@ -48,20 +48,24 @@ def test_a_cluster_that_loses_a_worker_gives_identical_artifacts(run, tmp_path, 
     run("scrape", scripts, "-w", here.root)
     run("build-pairs", "-w", here.root)
 
-    first_to_die = tmp_path / "killed"
+    def dying_once(function):
+        killed = tmp_path / f"killed-in-{function.__name__}"
 
-    def find_pairs_or_die(turns):
-        if turns["script"][0].as_py() > "film-3" and not first_to_die.exists():
-            first_to_die.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return find_pairs(turns)
+        def call_or_die(item):
+            if not killed.exists():
+                killed.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return function(item)
 
-    monkeypatch.setattr(pairs, "find_pairs", find_pairs_or_die)
+        return call_or_die
+
+    monkeypatch.setattr(step, "parse", dying_once(step.parse))
+    monkeypatch.setattr(pairs, "find_pairs", dying_once(pairs.find_pairs))
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         run("scrape", scripts, "-w", there.root, "--scheduler", cluster.scheduler_address)
         run("build-pairs", "-w", there.root, "--scheduler", cluster.scheduler_address)
-    assert first_to_die.exists()
+    assert len(list(tmp_path.glob("killed-in-*"))) == 2
     for kind in (TURNS, PAIRS):
         assert there.open(kind).fingerprint == here.open(kind).fingerprint
 

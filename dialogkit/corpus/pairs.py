@@ -1,6 +1,5 @@
 """`build-pairs`: from the stored turns to the pairs artifact."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -161,11 +160,11 @@ class _Candidates:
 
 
 def _earlier_splits(workspace: Workspace) -> dict[str, int]:
-    with suppress(DialogkitError):  # there are no pairs yet, or this build replaces damaged ones
-        folder = workspace.open(PAIRS).folder
-        splits = load_array(folder / "script-split.npy").tolist()
-        return dict(zip(TextColumn(folder, "script-name").tolist(), splits, strict=True))
-    return {}
+    earlier = workspace.open_if_whole(PAIRS)
+    if earlier is None:
+        return {}
+    splits = load_array(earlier.folder / "script-split.npy").tolist()
+    return dict(zip(TextColumn(earlier.folder, "script-name").tolist(), splits, strict=True))
 
 
 def _histogram(similarity: Floats) -> list[int]:

@@ -9,9 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dialogkit.errors import DialogkitError
-from dialogkit.workspace import replacing
+from dialogkit.workspace import check_folder_exists, replacing
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def check_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise DialogkitError(
+            f"{path} is not a picture's name. End it in one of: {', '.join(PICTURE_SUFFIXES)}"
+        )
+    check_folder_exists(path)
 
 
 @contextmanager
@@ -19,10 +27,7 @@ def figure(
     path: Path, rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.5, 4)
 ) -> Iterator[list[Axes]]:
     """Yield the axes, each of `size` inches, and save the picture when the block ends."""
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise DialogkitError(
-            f"{path} is not a picture's name. End it in one of: {', '.join(PICTURE_SUFFIXES)}"
-        )
+    check_picture_path(path)
     with matplotlib.rc_context({"text.parse_math": False}):  # a line may hold dollar signs
         picture = Figure(figsize=(size[0] * columns, size[1] * rows), dpi=130, layout="constrained")
         yield list(picture.subplots(rows, columns, squeeze=False).flat)

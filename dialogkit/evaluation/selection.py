@@ -28,7 +28,7 @@ from dialogkit.fire.artifacts import choose_model, model_kind
 from dialogkit.metrics import confidence_intervals, rank_of, summarize
 from dialogkit.progress import Progress, silent
 from dialogkit.records import Split
-from dialogkit.workspace import Location, Workspace, replacing
+from dialogkit.workspace import Location, Workspace, check_folder_exists, replacing
 
 DEFAULT_LIMIT = 10_000
 _MOST_SCORES = 200_000_000
@@ -77,10 +77,7 @@ def evaluate(
     models = {
         name: choose_model(workspace, name.partition(":")[2] or None) for name in names if _is_fire(name)
     }
-    if plot and not models:
-        raise DialogkitError(
-            "--plot draws a FIRE model's training curve and sweeps. Add fire to the selectors."
-        )
+    _check_outputs(rankings, plot, has_model=bool(models))
     if dataset:
         test, train = (
             test or dataset_file(workspace, dataset, split),
@@ -108,6 +105,20 @@ def evaluate(
 
         plot_training_and_sweeps(Path(plot), workspace, list(models.values()), examples, device, progress)
     return results
+
+
+def _check_outputs(rankings: str | Path | None, plot: str | Path | None, *, has_model: bool) -> None:
+    """Before the scoring, which may take minutes."""
+    if rankings:
+        check_folder_exists(Path(rankings))
+    if plot:
+        from dialogkit.evaluation.plots import check_picture_path
+
+        check_picture_path(Path(plot))
+        if not has_model:
+            raise DialogkitError(
+                "--plot draws a FIRE model's training and sweeps. Add fire to the selectors."
+            )
 
 
 def _is_fire(name: str) -> bool:

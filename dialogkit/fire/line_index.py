@@ -1,6 +1,6 @@
 """A model's vector for each query and response, so that its first stage can search the whole corpus."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,25 +9,22 @@ from dialogkit.corpus.store import Corpus
 from dialogkit.fire.default_preset import DefaultModel
 from dialogkit.progress import Progress
 from dialogkit.retrieval.dense_search import Neighbours
+from dialogkit.retrieval.line_vectors import write_line_vectors
 from dialogkit.workspace import Artifact, Draft, Kind
-
-_BLOCK_LINES = 8192
 
 
 class LineIndex:
     def __init__(
         self, corpus: Corpus, name: str, saved: Artifact, model: DefaultModel, progress: Progress
     ) -> None:
-        """Encodes the corpus first, unless that was done for this model and these pairs."""
+        """Encodes first whichever of the corpus's lines this model has not encoded yet."""
         kind = Kind(f"index/fire/{name}", "dialogkit chat")
         inputs = {"pairs": corpus.artifact.fingerprint, "model": saved.fingerprint}
         folder = corpus.workspace.open_fresh(
-            kind, inputs, lambda draft: _build(corpus, model, draft, progress)
+            kind, inputs, partial(_build, corpus, kind, model, progress)
         ).folder
         self._neighbours = Neighbours(folder)
-        self._places: Integers = load_array(
-            folder / "places.npy"
-        )  # of each response; its query is one before
+        self._places: Integers = load_array(folder / "places.npy")  # of responses; a query is one before
 
     def by_response(self, vector: Floats, count: int, allowed: Flags | None) -> Integers:
         return self._nearest(self._places, vector, count, allowed)
@@ -45,15 +42,10 @@ class LineIndex:
         return np.searchsorted(places, found.astype(places.dtype))
 
 
-def _build(corpus: Corpus, model: DefaultModel, draft: Draft, progress: Progress) -> None:
+def _build(corpus: Corpus, kind: Kind, model: DefaultModel, progress: Progress, draft: Draft) -> None:
     rows = np.union1d(corpus.response - 1, corpus.response)
-
-    def blocks() -> Iterator[Floats]:
-        for start in range(0, len(rows), _BLOCK_LINES):
-            progress("Encoding the corpus", start, len(rows))
-            texts = corpus.text.take(rows[start : start + _BLOCK_LINES])
-            yield model.encoder.embed(texts, max_tokens=model.settings.turn_tokens)
-
-    Neighbours.write(draft.folder, blocks(), model.encoder.width)
+    previous = corpus.workspace.open_if_whole(kind)
+    earlier = previous.folder if previous and previous.inputs["model"] == draft.inputs["model"] else None
+    embed = partial(model.encoder.embed, max_tokens=model.settings.turn_tokens)
+    draft.counts = write_line_vectors(draft.folder, corpus.text, rows, embed, earlier, progress)
     save_array(draft.folder / "places.npy", np.searchsorted(rows, corpus.response).astype(np.int32))
-    draft.counts = {"lines": len(rows)}

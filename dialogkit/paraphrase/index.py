@@ -30,7 +30,7 @@ def build(corpus: Corpus, draft: Draft, progress: Progress) -> None:
     draft.counts = {"lines": len(lines)}
     draft.settings = {"exact": len(lines) <= EXACT_LINES}
     if draft.settings["exact"]:
-        bank = _model(corpus, draft.inputs).sentences.encode(lines.texts(np.arange(len(lines))), progress)
+        bank = _model(corpus, draft.inputs).sentences.encode(corpus.text.take(lines.rows), progress)
         for name in _BANK_ARRAYS:
             save_array(draft.folder / f"{name}.npy", getattr(bank, name))
     else:
@@ -43,7 +43,7 @@ def load(corpus: Corpus, artifact: Artifact) -> Index:
         return ShortlistIndex(model, corpus, open_index(corpus, "tfidf"))
     lines = Lines(corpus, artifact.folder)
     arrays = (load_array(artifact.folder / f"{name}.npy") for name in _BANK_ARRAYS)
-    return ExactIndex(model, lines, Bank(lines.texts(np.arange(len(lines))), *arrays))
+    return ExactIndex(model, lines, Bank(corpus.text.take(lines.rows), *arrays))
 
 
 @dataclass

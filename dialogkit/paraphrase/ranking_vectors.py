@@ -63,9 +63,8 @@ def train_ranking_vectors(
             for step, batch in enumerate(torch.split(ends[torch.randperm(len(ends))], BATCH_GRAMS)):
                 progress("Training word vectors", epoch * len(ends) + step * BATCH_GRAMS, epochs * len(ends))
                 grams = text[batch[:, None] + torch.arange(1 - GRAM, 1)].long()
-                noise = (grams[:, -1] + torch.randint(1, len(rows), (len(grams),))) % len(
-                    rows
-                )  # any other word
+                shifts = torch.randint(1, len(rows), (len(grams),))
+                noise = (grams[:, -1] + shifts) % len(rows)  # any other word
                 scorer.zero_grad()
                 scorer(grams, noise).backward()
                 dense.step()

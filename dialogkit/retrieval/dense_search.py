@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from dialogkit.arrays import ArrayWriter, Flags, Floats, Integers, load_array, offsets_of, save_array
@@ -24,27 +23,25 @@ class Lines:
 
     def __init__(self, corpus: Corpus, folder: Path) -> None:
         self._corpus = corpus
-        self.keys: NDArray[np.uint64] = load_array(folder / "line-keys.npy")  # hashes of their texts
         self._pairs: Integers = load_array(folder / "line-pairs.npy")
         self._offsets: Integers = load_array(folder / "line-pairs-offsets.npy")
 
     @classmethod
     def write(cls, corpus: Corpus, folder: Path) -> "Lines":
-        data, offsets = corpus.text.bytes.data, corpus.text.offsets
-        hashes = (xxhash.xxh3_64_intdigest(data[offsets[row - 1] : offsets[row]]) for row in corpus.response)
-        keys = np.fromiter(hashes, np.uint64, len(corpus))
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        first_pairs, sizes = np.unique(first[inverse], return_counts=True)
-        save_array(folder / "line-keys.npy", keys[first_pairs])
+        hashes = corpus.text.hashes(corpus.response - 1)
+        _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+        _, sizes = np.unique(first[inverse], return_counts=True)
         save_array(folder / "line-pairs.npy", first[inverse].argsort(kind="stable").astype(np.int32))
         save_array(folder / "line-pairs-offsets.npy", offsets_of(sizes))
         return cls(corpus, folder)
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self._offsets) - 1
 
-    def texts(self, lines: Integers) -> list[str]:
-        return self._corpus.text.take(self._corpus.response[self._pairs[self._offsets[lines]]] - 1)
+    @property
+    def rows(self) -> Integers:
+        """The turn at which each is first used."""
+        return self._corpus.response[self._pairs[self._offsets[:-1]]] - 1
 
     def with_any(self, allowed: Flags) -> Integers:
         """The lines that have an allowed pair."""

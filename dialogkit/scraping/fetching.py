@@ -13,10 +13,8 @@ import httpx2
 import tenacity
 from protego import Protego
 
-from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
 from dialogkit.scraping.recipes import DEFAULT_DELAY
-from dialogkit.workspace import replacing
 
 AGENT = "dialogkit"
 ATTEMPTS = 4
@@ -134,28 +132,13 @@ class Fetcher:
         raise _RefusedError(cause)
 
 
-def download(url: str, sha256: str, path: Path, progress: Progress = silent) -> Path:
-    """Fetch one published archive, unless it is at `path` already. Being no crawl, it reads no robots.txt."""
-    if path.is_file() and _sha256(path) == sha256:
-        return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with Fetcher() as fetcher, replacing(path) as temporary:
-        try:
-            fetcher.save(url, temporary, progress)
-        except FetchError as error:
-            raise DialogkitError(
-                f"Could not download {url}: {error}. Try again, or save it as {path}."
-            ) from error
-        if _sha256(temporary) != sha256:
-            raise DialogkitError(
-                f"{url} does not have the SHA-256 {sha256}. Find a copy that does, and save it as {path}."
-            )
-    return path
-
-
-def _sha256(path: Path) -> str:
+def download(url: str, sha256: str, path: Path, progress: Progress = silent) -> None:
+    """Fetch one published archive. Being no crawl, it reads no robots.txt."""
+    with Fetcher() as fetcher:
+        fetcher.save(url, path, progress)
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+            raise FetchError(f"it does not have the SHA-256 {sha256}")
 
 
 def _retrying() -> tenacity.Retrying:

@@ -4,14 +4,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
+import numpy as np
 import pytest
 
-from dialogkit import Bot, DialogkitError
+from dialogkit import Bot, DialogkitError, Workspace
 from dialogkit.chat.knowledge import split_knowledge
 from dialogkit.chat.manners import Manners
 from dialogkit.encoder import Encoder, EncoderUnavailableError
 from dialogkit.text import words
+from dialogkit.workspace import Kind
 
 
 @pytest.fixture
@@ -217,6 +220,27 @@ def test_the_paper_preset_chats_too(run, sample_workspace, workspace):
     assert run("chat", "--as", "Bram", "--json", stdin="How are you?\n").json["speaker"] == "Bram"
 
 
+def test_fire_encodes_only_the_lines_that_the_corpus_gains(run, trained_workspace, workspace, corpus_of):
+    shutil.copytree(trained_workspace, workspace)
+
+    def line_index():
+        run("chat")
+        built = Workspace(workspace).open(Kind("index/fire/default", ""))
+        return built.counts, np.load(built.folder / "vectors.npy")
+
+    line_index()
+    run("remove", "fog")
+    corpus_of(("Is that a zeppelin?", "Only a cloud."))
+    grown, reused = line_index()
+    assert grown["encoded"] == 3
+    shutil.rmtree(workspace / "index")
+    afresh, encoded = line_index()
+    assert afresh["encoded"] == grown["lines"]
+    np.testing.assert_allclose(reused, encoded, atol=0.01)
+    run("train", "fire", "--encoder", next(workspace.glob("models/fire/*/*/encoder")), "--steps", 1)
+    assert line_index()[0] == afresh
+
+
 def test_a_bot_knows_when_it_is_out_of_date(run, sample_workspace, workspace):
     shutil.copytree(sample_workspace, workspace)
     bot = Bot.load(workspace)
@@ -231,31 +255,26 @@ def test_a_terminal_has_history_and_a_clean_exit(sample_workspace, leave):
     import pty
 
     ours, theirs = pty.openpty()
-    command = [
-        sys.executable,
-        "-m",
-        "dialogkit",
-        "chat",
-        "--using",
-        "tfidf",
-        "--json",
-        "-w",
-        sample_workspace,
-    ]
+    command = [sys.executable, "-m", "dialogkit", "chat", "--using=tfidf", "--json", "-w", sample_workspace]
     process = subprocess.Popen(
-        command, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+        command,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        env=os.environ | {"TERM": "xterm"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     )
     os.close(theirs)
     screen = b""
-    for prompts, keys in enumerate(
-        [b"tell me a joke\n", b"\x1b[A\n", b""], 1
-    ):  # the up arrow recalls the line
+    up_arrow = b"\x1b[A"
+    for prompts, keys in enumerate([b"tell me a joke\n", up_arrow + b"\n", b""], 1):
         while screen.count(b"you> ") < prompts:
             screen += os.read(ours, 4096)
         os.write(ours, keys)
     if leave == "Ctrl-D":
         os.write(ours, b"\x04")
     else:
+        time.sleep(1)  # readline misses a signal that comes between its prompt and its wait for a key
         process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
     os.close(ours)

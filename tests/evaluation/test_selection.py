@@ -93,6 +93,8 @@ def test_all_candidates_in_one_table_with_a_plot(run, trained_workspace, workspa
         (["bm25"], 1, "no selector 'bm25'"),
         (["tfidf", "--candidates", "1"], 2, "from 2 up"),
         ([], 2, "Name a selector"),
+        (["tfidf", "--rankings", "no/such/ranks.jsonl"], 1, "does not exist"),
+        (["tfidf", "--plot", "sweeps.doc"], 1, "not a picture's name"),
     ],
 )
 def test_mistakes_are_named(run, sample_workspace, arguments, status, message):

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from dialogkit import Corpus, Workspace, build_index, build_pairs, open_index
+from dialogkit import Bot, Corpus, Workspace, build_index, build_pairs, open_index
 from dialogkit.indices import index_place
 from dialogkit.workspace import MANIFEST, PAIRS, TURNS
 from tests.made_up import exchanges, film, store, write_transcripts
 
+FORMAT_1 = Path(__file__).with_name("workspace-format-1")
 CHAT = ("chat", "--using", "tfidf")
 READERS = [(TURNS, ("build-pairs",)), (PAIRS, CHAT), (index_place("tfidf"), CHAT)]
 
@@ -85,9 +86,28 @@ def test_a_reader_keeps_what_it_opened_while_everything_is_rebuilt(run, workspac
 
 
 def test_a_workspace_of_format_1_opens_as_it_is(run, workspace):
-    shutil.copytree(Path(__file__).with_name("workspace-format-1"), workspace)
+    shutil.copytree(FORMAT_1, workspace)
     answer = run(*CHAT, "--json", stdin="Have you seen my umbrella?\n")
     assert answer.json["reply"] == "It is drying in the bath."
     assert "Building" not in answer.err
     assert run("stats", "--json").json["pairs"] == len(run("export", "pairs").rows) == 2
+    assert run("rate", "--summary", "--json").json["summary"][0]["mean"] == 4
     assert run("build-pairs", "--min-similarity", 0, "--json").json["pairs"] == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "scores"),
+    [
+        ({"name": "default"}, [0.252916, 0.347792]),
+        ({"name": "paper"}, [0.182639, 0.182662]),
+        ({"using": "rae"}, [0.058048, 0.371709]),
+    ],
+)
+def test_a_model_of_format_1_scores_as_when_it_was_stored(workspace, monkeypatch, options, scores):
+    monkeypatch.setenv("DIALOGKIT_FLOAT32", "1")
+    shutil.copytree(FORMAT_1, workspace)
+    candidates = ["It is in the pot.", "Is the goat ready?"]
+    ranking = Bot.load(workspace, **options).rank(["Is the soup ready?"], ["I have a goat."], candidates)
+    assert {ranked.index: ranked.score for ranked in ranking} == pytest.approx(
+        dict(enumerate(scores)), abs=1e-5
+    )

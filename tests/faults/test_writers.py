@@ -17,6 +17,8 @@ KILLS = 3  # at random, besides one on each side of the rename that publishes th
 STEPS = {
     "scrape": ["scrape", "{inputs}/more"],
     "import": ["import", "{inputs}/faq.csv"],
+    "import-dataset": ["import", "personachat", "{inputs}/release"],
+    "rate": ["rate", "--rater", "ada", "--queries", "2"],
     "remove": ["remove", "film-1"],
     "build-pairs": ["build-pairs", "--min-similarity", "0.3"],
     "build-index": ["build-index"],
@@ -34,6 +36,8 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     write_transcripts(folder / "more", [7, 8])
     (folder / "faq.csv").write_text("question,answer\nAre you open?,Until six.\n")
+    (folder / "release").mkdir()
+    (folder / "release" / "train_self_original.txt").write_text("1 Are you open?\tUntil six.\n")
     scripts = write_transcripts(folder / "scripts", range(6))
     for step in (
         ["scrape", scripts],
@@ -50,9 +54,8 @@ def contents(folder):
     """Fingerprints of all results. Opening an artifact checks every byte of it."""
     places = [path.parent.relative_to(folder).as_posix() for path in folder.rglob(MANIFEST)]
     found = {place: Workspace(folder).open(Kind(place, "")).fingerprint for place in places}
-    turns = [
-        turn for batch in Turns(folder).batches() for turn in batch.to_pylist()
-    ]  # however they are filed
+    # The turns themselves, however they are filed.
+    turns = [turn for batch in Turns(folder).batches() for turn in batch.to_pylist()]
     return found | {"turns": turns, "export": checksum(folder / "exported.jsonl")}
 
 

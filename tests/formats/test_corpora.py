@@ -192,7 +192,9 @@ def test_personachat_is_downloaded_and_checked(run, workspace, tmp_path, monkeyp
 
     with server:
         publish("0" * 64)
-        run("import", "personachat", status=1)
+        error = run("import", "personachat", status=1).err
+        assert "SHA-256" in error
+        assert "dialogkit import personachat FILE" in error
         assert not Workspace(workspace).names("datasets")
         publish(hashlib.sha256((tmp_path / "release.tgz").read_bytes()).hexdigest())
         run("import", "personachat")

@@ -12,7 +12,6 @@ from urllib.parse import unquote
 
 import pytest
 
-from dialogkit.errors import DialogkitError
 from dialogkit.scraping import crawler, fetching
 
 SCRIPT = b"<pre>Ada: Tea?\n\nBo: Please.\n\nAda: Milk?\n\nBo: No.</pre>"
@@ -216,18 +215,10 @@ def test_a_faulty_recipe(run, tmp_path, recipe):
     assert "mine.toml is not a valid recipe" in run("scrape", tmp_path / "mine.toml", status=1).err
 
 
-def test_download_checks_the_checksum(site, tmp_path):
+def test_a_download_is_tried_again(site, tmp_path):
     site.pages["/data.zip"] = [(503, {}), b"archive"]
-    address, path = f"{site.address}/data.zip", tmp_path / "kept" / "data.zip"
-    with pytest.raises(DialogkitError, match="SHA-256"):
-        fetching.download(address, "0" * 64, path)
-    assert not list(path.parent.iterdir())
-    for _ in range(2):
-        assert (
-            fetching.download(address, hashlib.sha256(b"archive").hexdigest(), path).read_bytes()
-            == b"archive"
-        )
-    assert len(site.requests) == 3
+    fetching.download(f"{site.address}/data.zip", hashlib.sha256(b"archive").hexdigest(), tmp_path / "data")
+    assert (tmp_path / "data").read_bytes() == b"archive"
 
 
 @pytest.mark.parametrize(

@@ -38,11 +38,15 @@ class Conversation:
 
 
 def as_scene(cell: str) -> int | str | None:
-    return as_number(cell) if cell.isdecimal() and len(cell) < 10 else cell or None
+    return int(cell) if _is_number(cell) else cell or None
 
 
 def as_number(cell: str, default: int = 0) -> int:
-    return int(cell) if cell.isdecimal() and len(cell) < 10 else default
+    return int(cell) if _is_number(cell) else default
+
+
+def _is_number(cell: str) -> bool:
+    return cell.isdecimal() and len(cell) < 10  # so that it fits a 32-bit column
 
 
 def as_split(cell: str) -> str | None:

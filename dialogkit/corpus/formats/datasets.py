@@ -14,7 +14,7 @@ from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
 from dialogkit.records import SPLITS
 from dialogkit.scraping.decoding import decode
-from dialogkit.scraping.recipes import builtin_recipes
+from dialogkit.scraping.recipes import Archive, builtin_recipes
 from dialogkit.workspace import Artifact, Kind, Location, Workspace
 
 log = logging.getLogger(__name__)
@@ -57,17 +57,27 @@ def import_dataset(
     if copy is not None:
         texts = DATASETS[name](Path(copy).expanduser())
     else:
-        from dialogkit.scraping.fetching import download  # brings in the HTTP client
-
         assert recipe.archive
         with TemporaryDirectory() as folder:
-            archive = download(recipe.archive.url, recipe.archive.sha256, Path(folder) / name, progress)
-            texts = DATASETS[name](archive)
+            texts = DATASETS[name](_fetch(name, recipe.archive, Path(folder), progress))
     if not any(texts.values()):
         raise DialogkitError(f"{copy} holds no files of {name}. Give the release, as a folder or an archive.")
     return {
         dataset: _save(Workspace(workspace), dataset, splits) for dataset, splits in texts.items() if splits
     }
+
+
+def _fetch(name: str, archive: Archive, folder: Path, progress: Progress) -> Path:
+    from dialogkit.scraping.fetching import FetchError, download  # brings in the HTTP client
+
+    try:
+        download(archive.url, archive.sha256, folder / name, progress)
+    except FetchError as error:
+        raise DialogkitError(
+            f"Could not download {archive.url}: {error}. "
+            f"Try again, or get a copy and run: dialogkit import {name} FILE"
+        ) from error
+    return folder / name
 
 
 def _save(workspace: Workspace, name: str, texts: dict[str, str]) -> Artifact:

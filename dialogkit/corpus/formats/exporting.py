@@ -27,7 +27,7 @@ from dialogkit.corpus.formats.sheets import FORMULA
 from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
 from dialogkit.records import Role, Split
-from dialogkit.workspace import Location, replacing
+from dialogkit.workspace import Location, check_folder_exists, replacing
 
 Format = Literal["jsonl", "csv", "parquet", "parlai", "convokit", "messages"]
 
@@ -61,8 +61,8 @@ def export(
     format = format or _format_of(path)
     filters = Filters(scripts, speakers, splits, min_similarity, blocklist)
     selection = _Selection((TurnRows if what == "turns" else PairRows)(workspace, filters), progress)
-    if path and not path.parent.is_dir():
-        raise DialogkitError(f"The folder {path.parent} does not exist. Create it, or write elsewhere.")
+    if path:
+        check_folder_exists(path)
 
     if format == "convokit":
         if path is None:

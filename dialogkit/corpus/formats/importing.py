@@ -112,9 +112,7 @@ class _ScriptWriter:
 
     def add(self, conversations: Iterable[Conversation]) -> None:
         held: dict[tuple[str, str], _Held] = {}
-        scenes: dict[
-            tuple[str, str], tuple[int, int | str | None]
-        ] = {}  # each script's last number and label
+        scenes: dict[tuple[str, str], tuple[int, int | str | None]] = {}  # the last number and label
         turns = characters = 0
         for conversation in conversations:
             key, label = (conversation.collection, conversation.script), conversation.scene
