@@ -39,6 +39,7 @@ SHORT_LIST = 2000  # cheaper to read than to bound
 ROUND_REST = 0.65  # a round reads until the unread part of the text's vector has shrunk by this factor
 LAST_REST = 0.9  # the length that may stay unread, as a share of the score to beat
 SPARE_LEADERS = 40
+SCATTER_COST = 36  # clearing one place alone takes as long as this many in a row
 
 ROUNDING = 1e-4  # more than float32 sums can be off by
 
@@ -99,7 +100,10 @@ class _Zeros:
             return np.zeros(self._size, self._dtype)
 
     def give_back(self, array: NDArray[Any], touched: Integers | list[int]) -> None:
-        array[touched] = 0
+        if len(touched) * SCATTER_COST > len(array):
+            array.view(np.uint8).fill(0)  # as bytes it is a memset
+        else:
+            array[touched] = 0
         self._spare.append(array)
 
 
