@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+from dialogkit.arrays import Flags
 from dialogkit.chat.choosers import Closest, Request, Sieve, best_first
 from dialogkit.corpus.store import Corpus
 from dialogkit.indices import index_place, open_index
@@ -19,8 +20,8 @@ logger = logging.getLogger(__name__)
 
 
 class Answers:
-    def __init__(self, corpus: Corpus, sieve: Sieve, progress: Progress) -> None:
-        self._given, self._sieve = corpus.given, sieve
+    def __init__(self, corpus: Corpus, questions: Flags, sieve: Sieve, progress: Progress) -> None:
+        self._questions, self._sieve = questions, sieve
         self._encoder = None
         self.kind = "tfidf"
         if len(corpus) <= _MOST_PAIRS_ENCODED_UNASKED or corpus.workspace.has(index_place("dense")):
@@ -44,7 +45,7 @@ class Answers:
         self.confidence = _CONFIDENCE[self.kind]
 
     def choose(self, request: Request) -> list[Match]:
-        allowed = self._given if request.allowed is None else self._given & request.allowed
+        allowed = self._questions if request.allowed is None else self._questions & request.allowed
         matches = self._closest.choose(replace(request, allowed=allowed, count=_ANSWERS_READ))
         if self._encoder and matches:
             # A line may be closer to the answer than to the question: "Do you take cards?", "How can I pay?"

@@ -83,27 +83,43 @@ class Bot:
         bot = cls(corpus, min_confidence, fallback, blocklist)
         if split:
             bot._allowed = corpus.split == SPLITS.index(split)
-        if using is None and corpus.given.any():
-            bot._answers = Answers(corpus, bot._sieve, progress)
-            bot.selector = bot._answers.kind
-        if using == "fire" or name or (using is None and model_names(corpus.workspace)):
-            from dialogkit.chat.fire_chooser import FireChooser
-
-            bot.selector = "fire"
-            bot._chooser = bot._fire = FireChooser(
-                corpus, bot._sieve, choose_model(corpus.workspace, name), device, progress
-            )
+        if using == "fire":
+            bot._use_fire(name, device, progress)
         elif using:
             bot.selector, bot._chooser = using, Closest(_open_index(corpus, using, progress), bot._sieve)
-        elif not corpus.given.all():
-            bot.selector = "dense" if corpus.workspace.has(index_place("dense")) else "tfidf"
-            bot._chooser = Mannerly(open_index(corpus, bot.selector, progress), bot._sieve)
-            logger.info(
-                "No model is trained, so the %s index replies. To do better: dialogkit train fire",
-                bot.selector,
-            )
+        else:
+            bot._use_best(name, device, progress)
         bot._loaded_from |= corpus.workspace.fingerprints("index")  # only now, as loading may build one
         return bot
+
+    def _use_best(self, name: str | None, device: str | None, progress: Progress) -> None:
+        corpus, trained = self.corpus, bool(name or model_names(self.corpus.workspace))
+        # A model reads the earlier turns, so it does better with imported conversations than a match does.
+        questions = corpus.lone if trained else corpus.given
+        if questions.any():
+            self._answers = Answers(corpus, questions, self._sieve, progress)
+            self.selector = self._answers.kind
+        if questions.all() and not name:
+            if trained:
+                logger.info(
+                    "All pairs are questions and answers, so FIRE is left out. To use it: --using fire"
+                )
+        elif trained:
+            self._use_fire(name, device, progress)
+        else:
+            self.selector = "dense" if corpus.workspace.has(index_place("dense")) else "tfidf"
+            self._chooser = Mannerly(open_index(corpus, self.selector, progress), self._sieve)
+            logger.info(
+                "No model is trained, so the %s index replies. To do better: dialogkit train fire",
+                self.selector,
+            )
+
+    def _use_fire(self, name: str | None, device: str | None, progress: Progress) -> None:
+        from dialogkit.chat.fire_chooser import FireChooser
+
+        model = choose_model(self.corpus.workspace, name)
+        self.selector = "fire"
+        self._chooser = self._fire = FireChooser(self.corpus, self._sieve, model, device, progress)
 
     def reply(
         self,

@@ -54,7 +54,7 @@ class Sieve:
 
         def weight(pair: int) -> float:
             row = int(corpus.response[pair])
-            if corpus.given[pair]:
+            if corpus.lone[pair]:
                 return 1.0
             if corpus.text[row] in request.persona:  # it would always match itself best
                 return 0.0

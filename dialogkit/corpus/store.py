@@ -56,6 +56,13 @@ class Corpus:
     def word_id(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.vocabulary.tolist())}
 
+    @cached_property
+    def lone(self) -> Flags:
+        """Flags the given pairs that are a question and its answer alone, and not part of a conversation."""
+        lone: Flags = self.given & (self.context_turns == 0)
+        lone[:-1] &= self.response[1:] - 1 - self.context_turns[1:] > self.response[:-1]
+        return lone
+
     def words_of(self, rows: Integers) -> tuple[Integers, Integers]:
         """The word ids of some turns, one turn after another, and how many each has."""
         starts = self.word_offsets.take(rows)

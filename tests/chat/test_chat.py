@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from dialogkit import Bot, DialogkitError, Workspace
+from dialogkit.chat import answers
 from dialogkit.chat.knowledge import split_knowledge
 from dialogkit.chat.manners import Manners
 from dialogkit.encoder import Encoder, EncoderUnavailableError
@@ -335,3 +336,22 @@ def test_without_the_encoder_questions_are_matched_by_words(run, questions, offl
     result = run("chat", stdin="opening hours please\nWho wrote Hamlet?\n")
     assert result.out.splitlines() == ["nine to five...", "I don't know."]
     assert "by their words" in result.err
+
+
+@pytest.fixture
+def with_a_model(trained_workspace, workspace):
+    shutil.copytree(trained_workspace / "models", workspace / "models")
+
+
+def test_a_model_does_not_answer_what_a_sheet_of_questions_lacks(run, questions, with_a_model, monkeypatch):
+    monkeypatch.setattr(answers, "_MOST_PAIRS_ENCODED_UNASKED", 0)
+    assert run("chat", stdin="Who wrote Hamlet?\n").out == "I don't know.\n"
+    assert run("chat", "--using", "fire", "--json", stdin="Who wrote Hamlet?\n").json["speaker"] == "Bot"
+
+
+def test_a_model_chooses_among_imported_conversations_with_manners(run, with_a_model, tmp_path):
+    talk = ["Tea?", "Yes, please.", "Milk?", "Never in my life."]
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(talk)]
+    (tmp_path / "log.jsonl").write_text(json.dumps({"messages": messages}))
+    run("import", tmp_path / "log.jsonl")
+    assert sorted(run("chat", stdin="Tea?\nTea?\n").out.splitlines()) == [talk[3], talk[1]]

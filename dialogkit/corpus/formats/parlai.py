@@ -161,7 +161,7 @@ def _parse_lines(path: Path) -> Iterator[Example]:
         else:
             parts = (part.partition(":") for part in line.split("\t"))
             fields = {key.strip().lower(): value for key, _, value in parts}
-            if "text" not in fields and "labels" not in fields:
+            if "text" not in fields:
                 raise BadLineError(
                     path,
                     number,
