@@ -67,6 +67,7 @@ def main(pairs="1000000", folder=None):
             "export pairs": dialogkit("export", "pairs", "-o", Path(scratch) / "pairs.parquet"),
             "chat, first reply": dialogkit("chat", "--using", "tfidf", stdin="How are you today?\n"),
             f"chat, {QUESTIONS} replies": dialogkit("chat", "--using", "tfidf", stdin=questions),
+            "train fire --steps 1": dialogkit("train", "fire", "--steps", 1),
         }
     counts = json.loads(costs["build-pairs"].output)
     print(f"{counts['pairs']:,} pairs, {counts['words']:,} distinct words\n")
