@@ -167,10 +167,11 @@ class _Search:
         lists = [slice(segment.offsets.item(term), segment.offsets.item(term + 1)) for term in self._terms]
         totals = self._index.totals.borrow()
         met: Integers = np.zeros(0, np.intp)
+        partial: Floats = totals[:0]  # the totals of `met`, as of the last read
         read = 0
 
         def read_until(rest: float) -> None:
-            nonlocal met, read
+            nonlocal met, partial, read
             first = read
             while read < len(lists) and (
                 self._rest[read] >= rest or lists[read].stop - lists[read].start < SHORT_LIST
@@ -180,6 +181,7 @@ class _Search:
                 pairs, gains = self._gather(segment, lists[first:read], self._vector[first:read])
                 np.add.at(totals, pairs, gains)
                 met = np.concatenate([met, pairs]) if first else pairs
+                partial = totals.take(met) if read > 1 else gains
 
         def score(pairs: Integers) -> None:
             if len(pairs):
@@ -189,7 +191,6 @@ class _Search:
         # Scoring the leaders raises the bar, and so spares the longest lists.
         while self._rest[read] * ROUND_REST > self._bar:
             read_until(self._rest[read] * ROUND_REST)
-            partial = totals.take(met)
             leaders = self._limit * read + SPARE_LEADERS  # a pair is met once for each list at most
             least = np.partition(partial, -leaders)[-leaders] if len(met) > leaders else 0
             score(met.compress(partial >= max(least, 0)))
@@ -198,18 +199,18 @@ class _Search:
         bar, rest = self._bar - ROUNDING, self._rest[read]
         # A query with a large partial sum has little length left for the unread words.
         least = bar * (1 - rest**2) - rest * math.sqrt(abs(1 - rest**2) * (1 - bar**2))
-        hopeful = met.compress(totals.take(met) >= least)
-        if rest and (level := int(self._idf[read] // LEVEL_STEP)) < LEVELS:
-            tail = segment.tails[level].take(hopeful)
-            hopeful = hopeful.compress(totals.take(hopeful) + tail * np.float32(rest / 255) >= bar)
-        score(hopeful)
+        hopeful = met.compress(partial >= least)
+        level = int(self._idf[read] // LEVEL_STEP) if rest else LEVELS
+        tail = segment.tails[level].take(hopeful) if level < LEVELS else 255
+        score(hopeful.compress(totals.take(hopeful) + tail * np.float32(rest / 255) >= bar))
         self._index.totals.give_back(totals, met)
 
     def _gather(self, segment: _Segment, lists: list[slice], vector: list[float]) -> tuple[Integers, Floats]:
         pairs = np.concatenate([segment.postings[part] for part in lists], dtype=np.intp)
-        gains = np.concatenate(
-            [segment.weights[part] * weight for part, weight in zip(lists, vector, strict=True)]
-        )
+        gains, end = np.empty(len(pairs), np.float32), 0
+        for part, weight in zip(lists, vector, strict=True):
+            start, end = end, end + part.stop - part.start
+            np.multiply(segment.weights[part], weight, gains[start:end])
         if self._allowed is None:
             return pairs, gains
         kept = self._allowed[segment.first_pair :].take(pairs).nonzero()[0]
