@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer, DistilBertConfig, DistilBertM
 
 from dialogkit import DialogkitError
 from dialogkit.encoders.devices import pick_device
+from dialogkit.encoders.linear import uses_int8
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.encoders.usage import EncoderUnavailableError
 
@@ -56,6 +60,53 @@ def test_a_frozen_encoder_gives_the_tokens_that_transformers_gives(tiny_encoder,
 def test_frozen_weights_embed_as_the_trainable_ones_do(folder):
     frozen, trainable = Encoder.load(folder).frozen(), Encoder.load(folder)
     np.testing.assert_allclose(frozen.embed(TEXTS), trainable.embed(TEXTS), atol=2e-3)  # bfloat16's rounding
+
+
+def test_a_saved_copy_opens_to_the_same_vectors(folder, tmp_path):
+    Encoder.load(folder).save(tmp_path / "saved")
+    opened, loaded = Encoder.open(tmp_path / "saved"), Encoder.load(folder).frozen()
+    np.testing.assert_array_equal(opened.embed([*TEXTS, LONG]), loaded.embed([*TEXTS, LONG]))
+
+
+def test_a_chat_by_fire_does_without_transformers(trained_workspace, workspace):
+    shutil.copytree(trained_workspace, workspace)
+    command = [sys.executable, "-X", "importtime", "-m", "dialogkit", "chat", "--using", "fire"]
+    ended = subprocess.run(command, input="Hello\n", capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
+    assert ended.stdout.strip()
+    assert imported & {"torch", "transformers", "huggingface_hub", "scipy"} == {"torch"}
+
+
+def test_int8_keeps_vectors_close_whatever_their_batch(monkeypatch):
+    if not uses_int8(torch.device("cpu")):
+        pytest.skip("int8 is not used on this processor")
+    monkeypatch.setenv("DIALOGKIT_INT8", "1")
+    try:
+        rough = Encoder.open()
+    except EncoderUnavailableError:
+        pytest.skip("the default encoder cannot be downloaded")
+    monkeypatch.setenv("DIALOGKIT_FLOAT32", "1")
+    texts = [*TEXTS, LONG, "我不知道", "!!! ??? 12345", "Ich weiß es wirklich nicht."]
+    vectors, exact = rough.embed(texts), Encoder.open().embed(texts)
+    assert 1e-5 < 1 - (vectors * exact).sum(1).min() < 2e-3
+    np.testing.assert_allclose(np.concatenate([rough.embed([text]) for text in texts]), vectors, atol=1e-6)
+
+
+SATURATING = """
+import torch
+from dialogkit.encoders.linear import Int8Linear, uses_int8
+
+torch.manual_seed(0)
+weight, inputs = torch.randn(64, 128).sign(), torch.randn(40, 128).sign()
+layer = Int8Linear(weight, None) if uses_int8(weight.device) else lambda inputs: inputs @ weight.T
+layer(torch.randn(200, 128))
+print(float((layer(inputs) - inputs @ weight.T).norm() / (inputs @ weight.T).norm()))
+"""
+
+
+def test_int8_sums_do_not_saturate_without_vnni():
+    environment = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert float(subprocess.check_output([sys.executable, "-c", SATURATING], env=environment)) < 0.02
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from dialogkit.questions.features import plain_words
+from dialogkit.questions.spelling import plain_words
 
 _LONGEST = 60  # characters
 _KINDS = ("thanks", "farewell", "greeting")  # "Hi, thanks!" is thanks

@@ -12,8 +12,9 @@ from dialogkit.chat.answers import AT_THE_BAR
 from dialogkit.chat.log import declined_lines
 from dialogkit.formats.question_files import is_blank_sheet, write_blank_sheet
 from dialogkit.progress import Progress, silent
-from dialogkit.questions.features import Features, plain_words
+from dialogkit.questions.features import Features
 from dialogkit.questions.layout import question_key
+from dialogkit.questions.spelling import plain_words
 from dialogkit.selectors.selector import Resources
 from dialogkit.selectors.sheet import SheetSelector
 from dialogkit.storage.outputs import check_output, writing_output

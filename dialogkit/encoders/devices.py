@@ -32,13 +32,18 @@ def pick_device(name: str | None = None) -> torch.device:
     return torch.device(name)
 
 
+def wants_float32() -> bool:
+    return bool(os.environ.get("DIALOGKIT_FLOAT32"))
+
+
 def uses_bfloat16(device: torch.device) -> bool:
     """Only where the hardware has it: emulated, it is slower than float32."""
-    if os.environ.get("DIALOGKIT_FLOAT32"):
+    if wants_float32():
         return False
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"  # which ATEN_CPU_CAPABILITY can deny
+    return device.type == "cpu" and avx512 and torch.cpu._is_avx512_bf16_supported()
 
 
 def uses_onednn() -> bool:
@@ -65,6 +70,14 @@ def masked(values: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
     # float16 ends at -65,504, and half of a type's range leaves room to add a score. Infinity would turn a
     # row that is all hidden into NaN.
     return values.masked_fill(hidden, max(-1e9, torch.finfo(values.dtype).min / 2))
+
+
+def reuse_freed_memory() -> None:
+    """Else glibc hands a layer's buffers back to the system, and fetching them again takes a quarter longer.
+
+    It keeps blocks up to the largest that it has yet freed, to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    torch.empty(30 << 20, dtype=torch.uint8)
 
 
 def release_freed_memory() -> None:

@@ -1,19 +1,34 @@
 """Loading a pretrained transformer as a sentence encoder, and refusing a model that is something else."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
+from safetensors.torch import load_file
 
-from dialogkit.encoders.usage import UnsuitableEncoderError, Usage
+from dialogkit.encoders.frozen_bert import FrozenBert, suits
+from dialogkit.encoders.saved_tokenizer import SavedTokenizer
+from dialogkit.encoders.usage import ModelFiles, UnsuitableEncoderError, Usage
 
 Loaded = TypeVar("Loaded")
+
+_BERT_FILES = "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"
 
 
 def load_transformer(name: str | Path, usage: Usage | None) -> tuple[Any, Any]:
     """The model and its tokenizer. Code in a model's repository is never run."""
     return local_first(lambda local: _load(name, usage, local_files_only=local))
+
+
+def read_bert(name: str | Path, rough: bool) -> tuple[FrozenBert, SavedTokenizer] | None:
+    """The same for a plain BERT whose files are at hand, frozen and without importing transformers."""
+    folder = ModelFiles(name).folder_with(*_BERT_FILES)
+    if not folder or not suits(config := json.loads((folder / "config.json").read_bytes())):
+        return None
+    weights = {key: weight.float() for key, weight in load_file(folder / "model.safetensors").items()}
+    return FrozenBert(config, weights, rough), SavedTokenizer(folder)
 
 
 def local_first(load: Callable[[bool], Loaded]) -> Loaded:

@@ -1,7 +1,7 @@
 """The pretrained sentence encoder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dialogkit.encoders.devices import fast_arithmetic, masked, uses_bfloat16, working_dtype
-from dialogkit.encoders.frozen_bert import FrozenBert
-from dialogkit.encoders.loading import load_transformer
+from dialogkit.encoders.frozen_bert import FrozenBert, suits
+from dialogkit.encoders.loading import load_transformer, read_bert
 from dialogkit.encoders.pooling import Pooling
 from dialogkit.encoders.usage import (
     DEFAULT_ENCODER,
@@ -34,8 +34,21 @@ from dialogkit.storage.arrays import Floats
 _DEFAULT_USAGE = Usage(max_tokens=256)
 _SAVED_USAGE, _SAVED_LAYERS = "usage.json", "pooling.safetensors"
 _BLOCK_TEXTS = 2048
-_PASS_TOKENS = 2048  # without gradients, a pass of this size stays in the processor's cache
+_MOST_TOKENS = 2048
+_PASS_TOKENS = 512  # for each thread: without gradients, a pass of this size stays in the processor's cache
 _MAX_CHARACTERS_PER_TOKEN = 16  # text past the cut is never tokenized
+_SAMPLE = (  # of what an encoder reads, to fit int8 weights to
+    "Hi.",
+    "Okay",
+    "No, thanks!",
+    "oh wow that's so funny",
+    "Where did you put the keys?",
+    "How do I reset my password?",
+    "I'm sorry, but we can't come on Friday.",
+    "The train to Paris leaves at 9:45, and tickets cost $30 each.",
+    "She said (quietly) that her brother had never loved anyone else...",
+    "Water boils when its vapour pressure equals that of the air around it.",
+)
 
 
 @dataclass
@@ -90,20 +103,29 @@ class Encoder(nn.Module):
         self.width = self.pooling.width
         positions = getattr(transformer.config, "max_position_embeddings", None)
         self.max_tokens: int = min(
-            filter(None, [usage.max_tokens or tokenizer.model_max_length, positions, _PASS_TOKENS])
+            filter(None, [usage.max_tokens or tokenizer.model_max_length, positions, _MOST_TOKENS])
         )
-        self._frozen_bert: FrozenBert | None = None
         self._prompt_tokens = {role: self._count_prompt(prompt) for role, prompt in usage.prompts.items()}
 
     @classmethod
     def load(cls, name: str | Path = DEFAULT_ENCODER) -> Self:
         """From a folder or the Hugging Face Hub, to be used as its publisher says or as it was saved."""
+        return cls._load(name, load_transformer)
+
+    @classmethod
+    def open(cls, name: str | Path = DEFAULT_ENCODER, *, rough: bool = False) -> Self:
+        """`load(name).frozen()`, but seconds sooner. It is for the default, and for what `save` wrote."""
+        encoder = cls._load(name, lambda *source: read_bert(name, rough) or load_transformer(*source))
+        return encoder.frozen(rough=rough)
+
+    @classmethod
+    def _load(cls, name: str | Path, read: Callable[[str | Path, Usage | None], tuple[Any, Any]]) -> Self:
         try:
             if saved := Path(name).is_dir() and ModelFiles(name).json(_SAVED_USAGE):
                 usage: Usage | None = Usage(**saved)
             else:
                 usage = _DEFAULT_USAGE if name == DEFAULT_ENCODER else published_usage(ModelFiles(name))
-            encoder = cls(*load_transformer(name, usage), usage or Usage())
+            encoder = cls(*read(name, usage), usage or Usage())
             if not saved:
                 encoder.pooling.load_published_weights(ModelFiles(name))
             elif encoder.pooling.state_dict():
@@ -134,15 +156,22 @@ class Encoder(nn.Module):
         device: torch.device = self.transformer.device
         return device
 
-    def frozen(self) -> Self:
-        """Convert the weights once, where each pass would. The encoder can no longer be trained or saved."""
+    def frozen(self, *, rough: bool = False) -> Self:
+        """Convert the weights once, where each pass would. The encoder can no longer be trained or saved.
+
+        A `rough` one may use int8, which moves a cosine by about 0.003.
+        """
+        self.eval().requires_grad_(False)
+        model = self.transformer
+        if not isinstance(model, FrozenBert) and self.device.type == "cpu" and suits(model.config.to_dict()):
+            self.transformer = FrozenBert(model.config.to_dict(), model.state_dict(), rough)
         if uses_bfloat16(self.device):
             for module in self.modules():
                 if isinstance(module, nn.Linear):
                     module.bfloat16()
-        self.eval().requires_grad_(False)
-        if FrozenBert.suits(self.transformer):
-            self._frozen_bert = FrozenBert(self.transformer)
+        if isinstance(self.transformer, FrozenBert) and self.transformer.dtype == torch.int8:
+            with torch.inference_mode():
+                self._encode(self.tokenize(_SAMPLE, self.max_tokens), 0)
         return self
 
     def tokenize(self, texts: Sequence[str], max_tokens: int, *, markers: bool = True) -> list[list[int]]:
@@ -164,15 +193,12 @@ class Encoder(nn.Module):
         self, texts: Sequence[str], max_tokens: int | None = None, role: Role = "sentence"
     ) -> Sentences:
         """`max_tokens` cuts sooner than the publisher does, and leaves the prompt uncounted."""
-        prompt, prompt_tokens = self.usage.prompts.get(role, ""), self._prompt_tokens.get(role, 0)
-        limit = min(max_tokens + prompt_tokens, self.max_tokens) if max_tokens else self.max_tokens
-        ids = self.tokenize([prompt + text for text in texts], limit)
+        ids, prompt_tokens = self._prompted(texts, max_tokens, role)
         if torch.is_grad_enabled():
             return self._encode(ids, prompt_tokens)
-        order = np.argsort([len(row) for row in ids], kind="stable")
-        passes = _passes([ids[row] for row in order])
-        sentences = Sentences.join([self._encode(group, prompt_tokens) for group in passes])
-        return sentences.select(torch.as_tensor(order.argsort(), device=self.device))
+        passes = list(self._passes(ids))
+        sentences = Sentences.join([self._encode([ids[n] for n in rows], prompt_tokens) for rows in passes])
+        return sentences.select(torch.as_tensor(np.concatenate(passes).argsort(), device=self.device))
 
     @torch.inference_mode()
     def embed(
@@ -188,8 +214,9 @@ class Encoder(nn.Module):
         with fast_arithmetic(self.device):
             for start in range(0, len(texts), _BLOCK_TEXTS):
                 progress("Encoding lines", start, len(texts))
-                block = slice(start, start + _BLOCK_TEXTS)
-                vectors[block] = self(texts[block], max_tokens, role).vectors.cpu()
+                ids, prompt_tokens = self._prompted(texts[start : start + _BLOCK_TEXTS], max_tokens, role)
+                for rows in self._passes(ids):
+                    vectors[start:][rows] = self._encode([ids[n] for n in rows], prompt_tokens).vectors.cpu()
         return vectors
 
     @torch.inference_mode()
@@ -201,14 +228,34 @@ class Encoder(nn.Module):
         flat = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long, device=self.device)
         return functional.embedding_bag(flat, table, lengths.cumsum(0)[:-1]).float().cpu().numpy()
 
+    def _prompted(
+        self, texts: Sequence[str], max_tokens: int | None, role: Role
+    ) -> tuple[list[list[int]], int]:
+        """Each text's tokens, and how many of them are the prompt's."""
+        prompt, prompt_tokens = self.usage.prompts.get(role, ""), self._prompt_tokens.get(role, 0)
+        limit = min(max_tokens + prompt_tokens, self.max_tokens) if max_tokens else self.max_tokens
+        return self.tokenize([prompt + text for text in texts], limit), prompt_tokens
+
+    def _passes(self, ids: list[list[int]]) -> Iterator[list[int]]:
+        """The places of the sentences to encode together, shortest first."""
+        on_cpu = self.device.type == "cpu"
+        most_tokens = min(_PASS_TOKENS * torch.get_num_threads(), _MOST_TOKENS) if on_cpu else _MOST_TOKENS
+        rows: list[int] = []
+        for row in sorted(range(len(ids)), key=lambda row: len(ids[row])):
+            if rows and (len(rows) + 1) * len(ids[row]) > most_tokens:
+                yield rows
+                rows = []
+            rows.append(row)
+        yield rows
+
     def _encode(self, ids: list[list[int]], prompt_tokens: int) -> Sentences:
         sizes = [len(row) for row in ids]
         lengths = torch.tensor(sizes, device=self.device)
         owners = torch.repeat_interleave(lengths)
         positions = torch.arange(len(owners), device=self.device) - (lengths.cumsum(0) - lengths)[owners]
         flat_ids = torch.tensor(list(chain.from_iterable(ids)), device=self.device)
-        if self._frozen_bert and self.device.type == "cpu":
-            tokens = self._frozen_bert(flat_ids, positions, sizes)
+        if isinstance(self.transformer, FrozenBert):
+            tokens = self.transformer(flat_ids, positions, sizes)
         else:
             tokens = self._read_in_rows(flat_ids, positions, owners, sizes)
         return Sentences(tokens, lengths, self.pooling(tokens, lengths, prompt_tokens))
@@ -253,14 +300,3 @@ def _pack(sizes: list[int], row_width: int) -> list[int]:
         places[sentence] = end - room
         row_ends_by_room[room - size].append(end)
     return places
-
-
-def _passes(ids: list[list[int]]) -> Iterator[list[list[int]]]:
-    """Split sentences that are sorted by length."""
-    group: list[list[int]] = []
-    for row in ids:
-        if group and (len(group) + 1) * len(row) > _PASS_TOKENS:
-            yield group
-            group = []
-        group.append(row)
-    yield group

@@ -56,11 +56,11 @@ class ModelFiles:
 
     def find(self, *parts: str) -> Path | None:
         """None only where the model has no such file: a lost connection must not pass for that."""
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
         file = "/".join(filter(None, parts))
         if Path(self.name).is_dir():
             return path if (path := Path(self.name, file)).is_file() else None
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
         if (cached := try_to_load_from_cache(self.name, file)) is not None:
             return Path(cached) if isinstance(cached, str) else None
         try:
@@ -70,6 +70,17 @@ class ModelFiles:
             if answer is None or answer.status_code != 404:
                 raise
             return None
+
+    def folder_with(self, *files: str) -> Path | None:
+        """Where all of these lie, if none need be downloaded."""
+        folder = Path(self.name)
+        if not folder.is_dir():
+            from huggingface_hub import try_to_load_from_cache
+
+            if not isinstance(cached := try_to_load_from_cache(self.name, files[0]), str):
+                return None
+            folder = Path(cached).parent
+        return folder if all((folder / file).is_file() for file in files) else None
 
     def json(self, *parts: str) -> Any:
         path = self.find(*parts)

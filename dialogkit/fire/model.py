@@ -35,6 +35,11 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def with_saved_encoder(cls, settings: Settings, folder: Path) -> Self: ...
 
+    @classmethod
+    def with_frozen_encoder(cls, settings: Settings, folder: Path) -> Self:
+        """The same, but it may load sooner, as it is only to score on a CPU."""
+        return cls.with_saved_encoder(settings, folder)
+
     @abstractmethod
     def save_encoder(self, folder: Path) -> dict[str, Tensor]:
         """Write the encoder's files, and return the trained weights that they do not hold."""

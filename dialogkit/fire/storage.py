@@ -44,15 +44,17 @@ def save_model(model: Model, draft: Draft) -> None:
     save_tensors(model.save_encoder(draft.folder), draft.folder / _WEIGHTS)
 
 
-def load_model(artifact: Artifact) -> Model:
+def load_model(artifact: Artifact, *, frozen: bool = False) -> Model:
     settings = Settings(**artifact.settings)
-    model = PRESETS[settings.preset].model.with_saved_encoder(settings, artifact.folder)
+    kind = PRESETS[settings.preset].model
+    model = (kind.with_frozen_encoder if frozen else kind.with_saved_encoder)(settings, artifact.folder)
     model.load_state_dict(model.state_dict() | load_file(artifact.folder / _WEIGHTS))
     return model
 
 
 def load_for_scoring(artifact: Artifact, device: str | None) -> Model:
-    return load_model(artifact).to(pick_device(device)).frozen()
+    place = pick_device(device)
+    return load_model(artifact, frozen=place.type == "cpu").to(place).frozen()
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:

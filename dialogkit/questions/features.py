@@ -1,6 +1,5 @@
 """How alike two lines are: by an encoder's vectors, and by the character n-grams that they share."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from dialogkit.questions.spelling import plain_words
 from dialogkit.retrieval.dense_search import dot_rows
 from dialogkit.storage.arrays import Floats, Integers
 
@@ -82,21 +82,6 @@ def character_grams(texts: Sequence[str]) -> csr_array:
     """Texts by hashed n-grams, true where a text has one: 3 to 5 characters of a word with its spaces."""
     bounds = [*range(0, len(texts), _BLOCK_TEXTS), len(texts)]
     return csr_array(vstack([_block_grams(texts[start:end]) for start, end in pairwise(bounds)], "csr"))
-
-
-def plain_words(text: str) -> list[str]:
-    """Runs of letters and digits, with the vowel and tone marks of scripts such as Thai."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return folded.translate(_SEPARATORS).split()
-
-
-class _Separators(dict[int, int]):
-    def __missing__(self, code: int) -> int:
-        self[code] = code if unicodedata.category(chr(code))[0] in "LMN" else _SPACE
-        return self[code]
-
-
-_SEPARATORS = _Separators()
 
 
 def _block_grams(texts: Sequence[str]) -> csr_array:

@@ -78,7 +78,7 @@ class SheetIndex:
                     {**inputs, "encoder": chosen.fingerprint if chosen else "by language"},
                     partial(_build_by_meaning, corpus, questions, chosen, progress),
                 )
-                encoder = Encoder.load(artifact.folder / "encoder").frozen()
+                encoder = Encoder.open(artifact.folder / "encoder")
                 return cls(artifact.folder, encoder), Bar(**artifact.settings["bar"])
             except EncoderUnavailableError:
                 logger.warning(
@@ -129,17 +129,16 @@ def _build_by_meaning(
     if earlier and any(earlier.inputs[key] != draft.inputs[key] for key in ("encoder", "method")):
         earlier = None
     if source := earlier or holding_it(_DENSE) or holding_it(_BY_MEANING):
-        encoder = Encoder.load(shutil.copytree(source.folder / "encoder", draft.folder / "encoder"))
+        shutil.copytree(source.folder / "encoder", draft.folder / "encoder")
     else:
-        encoder = Encoder.load(name)
-        encoder.save(draft.folder / "encoder")
-    encoder.frozen()
+        Encoder.load(name).save(draft.folder / "encoder")
+    encoder = Encoder.open(draft.folder / "encoder")
 
     def embed(texts: list[str]) -> Floats:
         return encoder.embed(texts, max_tokens=_STORED_TOKENS)
 
     known = earlier.folder if earlier else None
-    draft.counts = write_line_vectors(draft.folder, corpus.text, layout.turns, embed, known, progress)
+    draft.counts = write_line_vectors(draft, corpus.text, layout.turns, embed, known, progress)
     save_array(draft.folder / "background.npy", embed(background().texts))
     _finish(corpus, layout, encoder, progress, draft)
 

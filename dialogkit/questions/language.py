@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dialogkit.corpus.wordnet import word_synsets
-from dialogkit.questions.features import plain_words
+from dialogkit.questions.spelling import plain_words
 
 _ROWS_READ = 500
 _MOST_FOREIGN_ROWS = 0.2

@@ -12,7 +12,7 @@ from dialogkit.retrieval.dense_search import Lines, Neighbours
 from dialogkit.retrieval.index import IndexKind, Match, index_place
 from dialogkit.retrieval.line_vectors import write_line_vectors
 from dialogkit.storage.arrays import Flags, Integers, TextColumn
-from dialogkit.storage.workspace import Artifact, Draft, Kind, Workspace, checksum
+from dialogkit.storage.workspace import Artifact, Draft, Kind, Workspace, checksums
 
 _PLACE = index_place("dense")
 
@@ -39,17 +39,15 @@ def encode_lines(
     if previous and not encoder:
         shutil.copytree(previous.folder / "encoder", home)
         draft.settings = previous.settings
-        model = Encoder.load(home)
     else:
-        model = Encoder.load(encoder or DEFAULT_ENCODER)
-        model.save(home)
+        Encoder.load(encoder or DEFAULT_ENCODER).save(home)
         draft.settings = {"encoder": Path(encoder or DEFAULT_ENCODER).name}
-    same_encoder = previous and _checksums(previous.folder / "encoder") == _checksums(home)
+    same_encoder = previous and checksums(previous.folder / "encoder") == checksums(home)
     draft.counts = write_line_vectors(
-        draft.folder,
+        draft,
         texts,
         rows,
-        model.frozen().embed,
+        Encoder.open(home).embed,
         previous.folder if previous and same_encoder else None,
         progress,
     )
@@ -57,7 +55,7 @@ def encode_lines(
 
 class DenseIndex:
     def __init__(self, corpus: Corpus, artifact: Artifact) -> None:
-        self.encoder = Encoder.load(artifact.folder / "encoder").frozen()
+        self.encoder = Encoder.open(artifact.folder / "encoder")
         self._lines = Lines(corpus, artifact.folder)
         self._neighbours = Neighbours(artifact.folder)
 
@@ -76,15 +74,9 @@ DENSE_INDEX = IndexKind(_PLACE, build, DenseIndex)
 
 def index_with_encoder(encoder: str) -> IndexKind:
     """A named encoder has its own index, so that trying one leaves the dense index alone."""
-    identity = str(sorted(_checksums(Path(encoder)).items())) if Path(encoder).is_dir() else encoder
+    identity = str(sorted(checksums(Path(encoder)).items())) if Path(encoder).is_dir() else encoder
     name = f"index/dense-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
     place = Kind(name, "dialogkit chat --using dense:ENCODER")
     return IndexKind(
         place, lambda corpus, draft, progress: build(corpus, draft, progress, encoder, place), DenseIndex
     )
-
-
-def _checksums(folder: Path) -> dict[str, str]:
-    return {
-        path.relative_to(folder).as_posix(): checksum(path) for path in folder.rglob("*") if path.is_file()
-    }

@@ -44,7 +44,7 @@ def closest_texts(
     if scope.scripts is not None or scope.characters is not None:
         held = _distinct([batch["text"].filter(scope.holds(batch)) for batch in turns.batches()])
         among = np.flatnonzero(pc.is_in(texts.to_arrow(), held))
-    vector = Encoder.load(folder / "encoder").frozen().embed([text])[0]
+    vector = Encoder.open(folder / "encoder").embed([text])[0]
     rows, cosines = Neighbours(folder).nearest(vector, limit, among)
     return {texts[rows[place]]: round(float(cosines[place]), 4) for place in np.argsort(-cosines)[:limit]}
 

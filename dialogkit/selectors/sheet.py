@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from dialogkit.corpus.examples import Example
 from dialogkit.errors import DialogkitError
 from dialogkit.fire.artifacts import model_names
 from dialogkit.progress import Progress, silent
-from dialogkit.questions.bar import Bar
-from dialogkit.questions.index import SheetIndex
 from dialogkit.retrieval.index import Match
 from dialogkit.selectors.selector import Request, Resources, Selector, best_first, permitted
 from dialogkit.storage.arrays import Flags, Floats
+
+if TYPE_CHECKING:
+    from dialogkit.questions.bar import Bar
+    from dialogkit.questions.index import SheetIndex
 
 _MOST_ANSWERS = 40
 _CLOSE_SHARE = 0.6  # of the best answer's fit
@@ -44,15 +46,17 @@ class SheetSelector(Selector):
             )
 
     @cached_property
-    def _opened(self) -> tuple[SheetIndex, Bar]:
+    def _opened(self) -> "tuple[SheetIndex, Bar]":
+        from dialogkit.questions.index import SheetIndex  # a chat with no sheet needs no scipy
+
         return SheetIndex.open(self._corpus, self._questions, self.resources.progress)
 
     @property
-    def index(self) -> SheetIndex:
+    def index(self) -> "SheetIndex":
         return self._opened[0]
 
     @property
-    def bar(self) -> Bar:
+    def bar(self) -> "Bar":
         return self._opened[1]
 
     def prepare(self) -> None:

@@ -27,6 +27,7 @@ MANIFEST = "manifest.json"
 CORRECTIONS = "corrections.jsonl"
 PAGES = "pages"
 LOCK = ".lock"
+UNFINISHED = ".unfinished"
 _NAMES_ITS_DATA = re.compile(rb'"folder": *"(data-[0-9a-f]{12,})"')
 _MANIFEST_BYTES_SEARCHED = 1 << 20
 
@@ -65,6 +66,11 @@ class Draft:
     settings: dict[str, Any] = field(default_factory=dict)
     counts: dict[str, Any] = field(default_factory=dict)
     abandoned: bool = False  # set it to keep the previous result
+
+    @property
+    def unfinished(self) -> Path:
+        """A file for long work that the next writer may take up. It lasts until a draft is published."""
+        return self.folder.with_name(UNFINISHED)
 
 
 class Workspace(os.PathLike[str]):
@@ -183,6 +189,7 @@ class Workspace(os.PathLike[str]):
                 yield draft
                 if not draft.abandoned:
                     _publish(draft, home)
+                    draft.unfinished.unlink(missing_ok=True)
             finally:
                 _clear_unpublished(home, previous)
 
@@ -195,6 +202,7 @@ class Workspace(os.PathLike[str]):
         (home / MANIFEST).unlink()
         _clear_unpublished(home, previous)
         with suppress(OSError):
+            (home / UNFINISHED).unlink(missing_ok=True)
             (home / LOCK).unlink(missing_ok=True)
             home.rmdir()
 
@@ -283,6 +291,11 @@ def checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
+def checksums(folder: Path) -> dict[str, str]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in files}
+
+
 def _sync(path: Path) -> None:
     with path.open("r+b") as file:
         os.fsync(file.fileno())
@@ -304,11 +317,9 @@ def _altered_file(folder: Path, files: Mapping[str, str]) -> Path | None:
 
 
 def _publish(draft: Draft, home: Path) -> None:
-    files = {}
-    for path in sorted(draft.folder.rglob("*")):
-        if path.is_file():
-            _sync(path)
-            files[path.relative_to(draft.folder).as_posix()] = checksum(path)
+    files = checksums(draft.folder)
+    for name in files:
+        _sync(draft.folder / name)
     manifest = {
         "format": FORMAT_VERSION,
         "folder": draft.folder.name,

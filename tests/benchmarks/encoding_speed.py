@@ -1,16 +1,22 @@
 """The encoder beside sentence-transformers and ONNX Runtime, in each arithmetic. Takes a workspace."""
 
+import json
 import os
+import shutil
+import tempfile
 from functools import partial
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
+from huggingface_hub import hf_hub_download
 
 from dialogkit import Corpus
 from dialogkit.encoders.devices import uses_bfloat16
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.encoders.usage import DEFAULT_ENCODER
-from tests.benchmarks.common import given_workspace, print_table, timed
+from tests.benchmarks.common import given_workspace, measure, print_table, timed
 
 LINES, NEIGHBOURS = 1000, 10
 PEER_BATCH = 8  # on a CPU, quicker than 16 or their default of 32
@@ -19,19 +25,18 @@ ONNX_FILES = {"float32": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
 
 
 def each_arithmetic():
-    """Puts dialogkit in float32, then in bfloat16 if it would use that here."""
-    has_bfloat16 = uses_bfloat16(torch.device("cpu"))
-    os.environ["DIALOGKIT_FLOAT32"] = "1"
-    yield "float32"
-    if has_bfloat16:
-        del os.environ["DIALOGKIT_FLOAT32"]
+    """Puts dialogkit's encoder in float32, in bfloat16 if it would use that here, and in int8."""
+    with mock.patch.dict(os.environ, DIALOGKIT_FLOAT32="1"):
+        yield "float32"
+    if uses_bfloat16(torch.device("cpu")):
         yield "bfloat16"
+    with mock.patch.dict(os.environ, DIALOGKIT_INT8="1"):
+        yield "int8"
 
 
 def onnx_encoder(file, tokenize):
     """As sentence-transformers' ONNX back end does it, but sorted by tokens, which pads less."""
     import onnxruntime
-    from huggingface_hub import hf_hub_download
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
@@ -56,13 +61,31 @@ def encoders():
     from sentence_transformers import SentenceTransformer
 
     for arithmetic in each_arithmetic():
-        peer = SentenceTransformer(DEFAULT_ENCODER, device="cpu", model_kwargs={"dtype": arithmetic})
-        yield f"sentence-transformers, {arithmetic}", partial(peer.encode, batch_size=PEER_BATCH)
-        ours = Encoder.load().frozen()
+        if arithmetic != "int8":
+            peer = SentenceTransformer(DEFAULT_ENCODER, device="cpu", model_kwargs={"dtype": arithmetic})
+            yield f"sentence-transformers, {arithmetic}", partial(peer.encode, batch_size=PEER_BATCH)
+        ours = Encoder.open()
         yield f"dialogkit, {arithmetic}", ours.embed
+    if "ONEDNN_MAX_CPU_ISA" in os.environ:  # ONNX Runtime cannot be held to the same instructions
+        return
     for arithmetic, file in ONNX_FILES.items():
         tokenize = partial(ours.tokenize, max_tokens=ours.max_tokens)
         yield f"ONNX Runtime, {arithmetic}", onnx_encoder(file, tokenize)
+
+
+def race_onnx_back_end(python, lines):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "lines.json").write_text(json.dumps(lines))
+        shutil.copytree(Path(hf_hub_download(DEFAULT_ENCODER, "config.json")).parent, folder / "model")
+        shutil.copy(hf_hub_download(ONNX_EXPORT, ONNX_FILES["int8"]), folder / "model" / "model.onnx")
+        batch, seconds = measure(python, Path(__file__).with_name("onnx_peer.py"), folder).output.split()[-2:]
+        vectors = np.load(folder / "vectors.npy")
+    return (
+        f"sentence-transformers, ONNX int8, batches of {batch}",
+        len(lines) / float(seconds),
+        nearest(vectors),
+    )
 
 
 def nearest(vectors):
@@ -81,6 +104,8 @@ def main():
         embed(lines[:20])
         vectors, _, cpu_seconds = timed(embed, lines)
         results.append((name, len(lines) / cpu_seconds, nearest(vectors)))
+    if python := os.environ.get("ONNX_PEER_PYTHON"):
+        results.append(race_onnx_back_end(python, lines))
     _, first_rate, exact = results[0]
     print_table(
         [f"{len(lines):,} lines", "Lines a CPU second", "Speed", "Same ten nearest"],

@@ -69,11 +69,13 @@ def main():
             shortlists.append(
                 [(" ".join(history[-3:]), option.text) for option in (reply, *reply.alternatives)]
             )
+        if arithmetic == "int8":
+            rows.append(row("Cross-encoder, ONNX int8", onnx_int8_peer(), shortlists))
+            continue
         peer = CrossEncoder(PEER, device="cpu", model_kwargs={"dtype": arithmetic})
         rows.append(
             row(f"Cross-encoder, {arithmetic}", partial(peer.predict, batch_size=PEER_BATCH), shortlists)
         )
-    rows.append(row("Cross-encoder, ONNX int8", onnx_int8_peer(), shortlists))
     print_table([f"A reply from {len(corpus):,} pairs", "Median, CPU ms", "95th percentile"], rows)
 
 

@@ -6,7 +6,8 @@ from dialogkit.encoders.usage import EncoderUnavailableError
 
 @pytest.fixture
 def offline(monkeypatch):
-    def unavailable(*arguments):
+    def unavailable(*arguments, **options):
         raise EncoderUnavailableError("no connection")
 
     monkeypatch.setattr(Encoder, "load", unavailable)
+    monkeypatch.setattr(Encoder, "open", unavailable)

@@ -99,7 +99,7 @@ def _build(corpus: Corpus, encoder: Encoder, progress: Progress, draft: Draft) -
     save_array(folder / "word-counts.npy", np.array([len(line.split()) for line in lines], np.int32))
     previous = corpus.workspace.open_if_whole(EXCERPTS)
     draft.counts = write_line_vectors(
-        folder,
+        draft,
         TextColumn(folder, "text"),
         np.arange(len(lines)),
         partial(encoder.embed, max_tokens=LINE_TOKENS),

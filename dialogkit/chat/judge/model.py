@@ -49,7 +49,7 @@ B: It's true, I swear!
 @lru_cache(maxsize=1)  # a server loads its next bot beside the last, and both can share these
 def _load(name: str, device: str | None) -> tuple[LanguageModel, Encoder]:
     release_freed_memory()  # what any training took
-    return LanguageModel.load(name, device), Encoder.load().frozen()
+    return LanguageModel.load(name, device), Encoder.open(rough=True)
 
 
 class Judge:

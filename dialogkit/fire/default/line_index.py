@@ -49,5 +49,5 @@ def _build(corpus: Corpus, kind: Kind, model: Model, progress: Progress, draft: 
         with model.inference():
             return model.encode(texts or [""]).vectors[: len(texts)].cpu().numpy()
 
-    draft.counts = write_line_vectors(draft.folder, corpus.text, rows, embed, earlier, progress)
+    draft.counts = write_line_vectors(draft, corpus.text, rows, embed, earlier, progress)
     save_array(draft.folder / "places.npy", np.searchsorted(rows, corpus.response).astype(np.int32))

@@ -57,12 +57,16 @@ class DefaultModel(Model):
     def with_saved_encoder(cls, settings: Settings, folder: Path) -> Self:
         return cls(settings, Encoder.load(folder / "encoder"))
 
+    @classmethod
+    def with_frozen_encoder(cls, settings: Settings, folder: Path) -> Self:
+        return cls(settings, Encoder.open(folder / "encoder", rough=True))
+
     def save_encoder(self, folder: Path) -> dict[str, Tensor]:
         self.encoder.save(folder / "encoder")
         return {name: w for name, w in self.trained_weights().items() if not name.startswith("encoder.")}
 
     def frozen(self) -> Self:
-        self.encoder.frozen()
+        self.encoder.frozen(rough=True)
         return self.eval()
 
     def context_vector(self, turns: Sentences, rows: Rows) -> Tensor:
