@@ -1,12 +1,10 @@
-import atexit
-import gc
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from dialogkit.cli.common import JsonOption, WorkspaceOption, note, progress_bar, say, say_json, say_next
-from dialogkit.scraping.collector import collector_paused
+from dialogkit.scraping.memory import loading_libraries
 
 
 def scrape(
@@ -44,9 +42,7 @@ def scrape(
     if not sources:
         _list_sites(as_json)
         return
-    # Loading the libraries and leaving them make no garbage, yet searching for it took 4% of a run.
-    atexit.register(gc.freeze)
-    with collector_paused():
+    with loading_libraries():
         from dialogkit.corpus.corrected_turns import CorrectedTurns
         from dialogkit.scraping import step
 

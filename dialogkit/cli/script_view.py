@@ -20,7 +20,7 @@ def show_script(workspace: Location, name: str, as_json: bool) -> None:
     from dialogkit.scraping.step import reread
 
     script, reading = reread(name, workspace=workspace)
-    lines = list(enumerate(zip(reading.marks, reading.lines, strict=True), 1))
+    lines = list(enumerate(zip(reading.marks, reading.lines.untrimmed, strict=True), 1))
     summary = {"collection": script.collection, "layout": script.layout, "doubt": script.doubt}
     if as_json:
         rows = [{"line": number, "kind": mark, "text": text} for number, (mark, text) in lines]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from dialogkit.scraping.clock import DATE, TIME, Moment, read_moment, seconds_between
-from dialogkit.scraping.reading import Mark, Reading, Speech, mended
+from dialogkit.scraping.lines import Lines
+from dialogkit.scraping.reading import Reading, Speech, mended
 
 LONG_PAUSE = 3600  # seconds, after which a message starts a new scene
 
@@ -70,8 +71,8 @@ def read_chat_log(lines: list[str]) -> Reading | None:
     """None if the lines are no such export. What people typed in brackets stays."""
     if not is_chat_log(lines):
         return None
-    marks: list[Mark] = ["furniture" if line.strip() else "blank" for line in lines]
-    reading = Reading("chat", lines, marks)
+    shown = Lines.of(lines)
+    reading = Reading("chat", shown, marks := shown.marked("furniture"))
     for scene, messages in enumerate(scenes(log_messages(lines)), 1):
         for message in messages:
             reading.speeches.append(Speech(mended(message.sender), mended(message.text), message.line, scene))

@@ -34,8 +34,7 @@ SCENE_LINE = re.compile(
     re.IGNORECASE,
 )
 CHANGE_OF_SCENE = re.compile(
-    r"\b(?:dissolv|fades? (?:in|out)|cuts? (?:back )?to|meanwhile|later\b|next (?:day|morning)|scene\b)",
-    re.IGNORECASE,
+    r"(?i)\b(?:dissolv|fades? (?:in|out)|cuts? (?:back )?to|meanwhile|later\b|next (?:day|morning)|scene\b)"
 )
 SHOT = re.compile(
     r"\b(?:ANGLES?|CLOSE|CLOSER|CLOSE-?UP|SHOTS?|POV|P\.O\.V|INSERT|INTERCUT|MONTAGE|CAMERA|TITLES?|SUPER"
@@ -143,5 +142,6 @@ def has_few_speakers(turns: Counter[str]) -> bool:
     return sum(count for _, count in turns.most_common(_PANEL)) >= 0.9 * turns.total()
 
 
+@lru_cache(maxsize=1024)
 def names_several(speaker: str) -> bool:
     return _SEVERAL.search(speaker) is not None

@@ -12,6 +12,7 @@ from dialogkit.scraping.fdx import read_fdx
 from dialogkit.scraping.fountain import has_title_page, read_fountain
 from dialogkit.scraping.html import page_text
 from dialogkit.scraping.labels import count_labels, split_run_together, without_speech_numbers, without_times
+from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.plays import read_play
 from dialogkit.scraping.reading import ForImportError, Reading, UnreadableError, mended
 from dialogkit.scraping.screenplay import read_screenplay
@@ -62,7 +63,6 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _WIDE_GAP = re.compile(r"(?<=\S)( {4,})")
 _INT_OR_EXT = re.compile(r"^(?:INT|EXT)|\b(?i:int|ext)\.")
 _MENDABLE = ("utf-8", "UTF-8-SIG", "UTF-16", "UTF-32", "Windows-1252")
-_DECLARING_BYTES = 4096  # how far down a page may name its charset
 _SAMPLE = 100
 _LONG_LINE = 2000
 
@@ -170,7 +170,7 @@ def _holds_rows(text: str) -> bool:
 
 
 def _text(data: bytes, charset: str | None) -> str:
-    encoding = encoding_of(sample_of(io.BytesIO(data), _DECLARING_BYTES), charset)
+    encoding = encoding_of(sample_of(io.BytesIO(data)), charset)
     if encoding not in _MENDABLE and is_spoilt_utf8(data, encoding, _mended_as_speech):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise UnreadableError(f"it is UTF-8 but for a stray byte in line {line}. Retype or delete that")
@@ -178,7 +178,7 @@ def _text(data: bytes, charset: str | None) -> str:
     if not text or text.isspace():
         raise UnreadableError("it is empty")
     if "\0" in text and text.count("\0") > len(text) / 10:
-        raise UnreadableError("it is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8")
+        raise UnreadableError("it is not text. Save it as UTF-8")
     if encoding.upper().startswith("UTF"):  # a Mac may save a letter and its accent apart
         text = unicodedata.normalize("NFC", text)
     if "\r" in text:
@@ -202,47 +202,45 @@ def _check_length(lines: int) -> None:
         raise UnreadableError(f"it has more than {MAX_LINES:,} lines. Split it into parts")
 
 
-def _lines(text: str) -> list[str]:
-    text = text.replace("\xa0", " ")
-    lines = (text.expandtabs() if "\t" in text else text).split("\n")
+def _lines(text: str) -> Lines:
+    lines = Lines(text.expandtabs() if "\t" in text else text)
     if len(lines) * 200 < len(text) and text.count("    ") * 100 > len(text):
         # The line ends were lost, and the indentation shows where they were.
-        lines = [
-            part
-            for line in lines
-            for part in (_WIDE_GAP.sub(r"\n\1", line) if len(line) > _LONG_LINE else line).split("\n")
-        ]
+        lines = Lines.of(
+            _WIDE_GAP.sub(r"\n\1", line) if len(line) > _LONG_LINE else line for line in lines.untrimmed
+        )
     _check_length(len(lines))
     return lines
 
 
-def _infer(lines: list[str]) -> Reading:
+def _infer(lines: Lines) -> Reading:
     if not _is_dialog(reading := _likeliest(lines)):
         raise UnreadableError("no script was found in it")
     return reading
 
 
-def _likeliest(lines: list[str]) -> Reading:
+def _likeliest(lines: Lines) -> Reading:
     """The reading in the layout that gives the most cues."""
     # With a label on most lines, no other layout can have as many cues.
-    sample = [line for line in lines[:: len(lines) // _SAMPLE | 1] if line.strip()]
+    sample = list(filter(None, lines.texts[:: len(lines) // _SAMPLE | 1]))
     is_labelled = count_labels(sample, bare=False) * 2 > len(sample)
     reading = Reading("text", lines, []) if is_labelled else read_screenplay(lines)
     if _is_plainly_a_screenplay(reading):
         return reading
-    book = markup.ebook_body(lines)
-    plain = without_speech_numbers(without_times(book or lines), len(reading.speeches))
-    if plain is not lines:
-        reading = read_screenplay(plain)
+    book = markup.ebook_body(lines.untrimmed)
+    plain = without_speech_numbers(without_times(book or lines.untrimmed), len(reading.speeches))
+    if plain is not lines.untrimmed:
+        reading = read_screenplay(lines := Lines.of(plain))
     split = split_run_together(plain)
     _check_length(len(split))
+    speeches_apart = lines if split == plain else Lines.of(split)
     if is_labelled and not book:
-        return read_transcript(split)
+        return read_transcript(speeches_apart)
     indented = reading.layout == "screenplay"
     cues, labels = len(reading.speeches), count_labels(split, bare=not indented)
-    if play := read_play(plain, max(cues, labels), is_book=bool(book), indented=indented):
+    if play := read_play(lines, max(cues, labels), is_book=bool(book), indented=indented):
         return play
-    return read_transcript(split) if labels >= max(cues, 1) else reading
+    return read_transcript(speeches_apart) if labels >= max(cues, 1) else reading
 
 
 def _is_plainly_a_screenplay(reading: Reading) -> bool:
@@ -259,9 +257,7 @@ def _is_dialog(reading: Reading) -> bool:
     turns, speakers = len(reading.speeches), len({speech.speaker for speech in reading.speeches})
     if turns >= 50 and turns > 2 * speakers:
         return True
-    said = sum(len(speech.text) for speech in reading.speeches) / max(
-        1, sum(len(line.strip()) for line in reading.lines)
-    )
+    said = sum(len(speech.text) for speech in reading.speeches) / max(1, sum(map(len, reading.lines.texts)))
     sentences = sum(speech.text[-1] in ".?!。？！" for speech in reading.speeches)
     if turns > speakers * 1.3:
         return said > 0.05

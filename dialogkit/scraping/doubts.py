@@ -46,17 +46,20 @@ def unused_share(reading: Reading) -> float:
     """Of the lines that look like speech, by their length, the share that was taken for action."""
     first = reading.speeches[0].line - 1
     step = (len(reading.lines) - first) // _SAMPLED_LINES | 1  # odd, as lines may alternate with blank ones
-    sample = list(zip(reading.lines[first::step], reading.marks[first::step], strict=True))
-    said = [line for line, mark in sample if mark == "speech"]
-    margin = median_low([_indent(line) for line in said] or [0]) - 2
+    texts, indents, marks = reading.lines.texts, reading.lines.indents, reading.marks
+    sample = range(first, len(texts), step)
+    said = [line for line in sample if marks[line] == "speech"]
+    margin = median_low([indents[line] for line in said] or [0]) - 2
     unused = [
-        len(line.strip())
-        for line, mark in sample
-        if mark == "action" and _indent(line) >= margin and _I_OR_YOU.search(line)
+        len(texts[line])
+        for line in sample
+        if marks[line] == "action" and indents[line] >= margin and _I_OR_YOU.search(texts[line])
     ]
     if len(unused) < _MIN_UNUSED_LINES:
         return 0
-    return sum(unused) / (sum(unused) + sum(len(line.strip()) for line in said if _I_OR_YOU.search(line)))
+    return sum(unused) / (
+        sum(unused) + sum(len(texts[line]) for line in said if _I_OR_YOU.search(texts[line]))
+    )
 
 
 def _unlabelled_share(reading: Reading) -> float:
@@ -65,10 +68,6 @@ def _unlabelled_share(reading: Reading) -> float:
     if any(speech.heading for speech in speeches):
         return 0
     talk = slice(speeches[0].line, speeches[-1].line)
-    marked = zip(reading.lines[talk], reading.marks[talk], strict=True)
-    unused = sum(len(line.strip()) for line, mark in marked if mark == "action")
+    marked = zip(reading.lines.texts[talk], reading.marks[talk], strict=True)
+    unused = sum(len(text) for text, mark in marked if mark == "action")
     return unused / (unused + sum(len(speech.text) for speech in speeches))
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())

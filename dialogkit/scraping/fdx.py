@@ -3,7 +3,8 @@
 from lxml import etree
 
 from dialogkit.scraping.conventions import asides_of, bare_name
-from dialogkit.scraping.reading import Mark, Reading, UnreadableError
+from dialogkit.scraping.lines import Lines, Mark
+from dialogkit.scraping.reading import Reading, UnreadableError
 
 _MARKS: dict[str, Mark] = {
     "scene heading": "heading",
@@ -24,23 +25,24 @@ def read_fdx(source: str) -> Reading:
     except etree.XMLSyntaxError as error:
         raise UnreadableError(f"it is not valid XML ({error.msg}). Save it again from Final Draft") from error
 
-    reading = Reading("Final Draft", [], [])
-    title_page = ("".join(map(str, line.itertext())) for line in root.iterfind("TitlePage/Content/Paragraph"))
-    reading.title = next(filter(str.strip, title_page), "")
+    texts = []
+    marks: list[Mark] = []
     for outer in root.iterfind("Content/Paragraph"):
         for paragraph in outer.findall("DualDialogue/Paragraph") or [outer]:
             text = " ".join("".join(run.text or "" for run in paragraph.iterfind("Text")).split())
-            reading.lines.append(text)
-            reading.marks.append(_MARKS.get(paragraph.get("Type", "").lower(), "action") if text else "blank")
+            texts.append(text)
+            marks.append(_MARKS.get(paragraph.get("Type", "").lower(), "action") if text else "blank")
 
-    for index, mark in enumerate(reading.marks):
+    title_page = ("".join(map(str, line.itertext())) for line in root.iterfind("TitlePage/Content/Paragraph"))
+    reading = Reading("Final Draft", Lines.of(texts), marks, title=next(filter(str.strip, title_page), ""))
+    for index, mark in enumerate(marks):
         if mark == "heading":
-            reading.end_scene(reading.lines[index])
-        elif mark == "cue" and (speaker := bare_name(reading.lines[index])):
+            reading.end_scene(texts[index])
+        elif mark == "cue" and (speaker := bare_name(texts[index])):
             end = index + 1
-            while end < len(reading.marks) and reading.marks[end] in ("speech", "direction", "blank"):
+            while end < len(marks) and marks[end] in ("speech", "direction", "blank"):
                 end += 1
-            said = (reading.lines[i] for i in range(index, end) if reading.marks[i] == "speech")
-            asides = (reading.lines[i] for i in range(index, end) if reading.marks[i] == "direction")
-            reading.add(speaker, " ".join(said), index, [*asides_of(reading.lines[index]), *asides])
+            said = (texts[i] for i in range(index, end) if marks[i] == "speech")
+            asides = (texts[i] for i in range(index, end) if marks[i] == "direction")
+            reading.add(speaker, " ".join(said), index, [*asides_of(texts[index]), *asides])
     return reading

@@ -3,7 +3,8 @@
 import re
 
 from dialogkit.scraping.conventions import asides_of, bare_name
-from dialogkit.scraping.reading import Mark, Reading
+from dialogkit.scraping.lines import Lines
+from dialogkit.scraping.reading import Reading
 
 _HIDDEN = "\ufdd0"  # keeps a line that held only a note or boneyard from counting as empty
 _NOTE = re.compile(r"\[\[(?:[^\[\]\n]|\n(?!\n)|\[(?!\[)|\](?!\]))*+\]\]")
@@ -19,9 +20,9 @@ def has_title_page(source: str) -> bool:
 
 
 def read_fountain(source: str) -> Reading:
-    lines = source.split("\n")
+    lines = Lines(source)
     visible = _NOTE.sub(lambda note: _hide(note[0]), _without_boneyard(source)).split("\n")
-    marks: list[Mark] = ["furniture" if line.strip() else "blank" for line in lines]
+    marks = lines.marked("furniture")
     reading = Reading("Fountain", lines, marks)
     for block in _blocks(visible):
         (index, first), rest = block[0], block[1:]

@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
+from html import unescape
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from lxml import etree
 
 from dialogkit.scraping.conventions import speaker_cell
@@ -12,7 +11,8 @@ from dialogkit.scraping.reading import UnreadableError
 
 # Old pages open these and never close them, which would nest past the parser's limit or hide the text.
 _NEVER_CLOSED = re.compile(
-    r"<(?:/?(?i:[biu]|em|strong|font|span|html|body)(?:\s[^<>]*+)?>|(?i:title>[^<]*+))"
+    r"<(?:b>([^<]*+)</b>"  # every cue of a screenplay, whose name is kept
+    r"|/?(?i:[biu]|em|strong|font|span|html|body)(?:\s[^<>]*+)?>|(?i:title>[^<]*+))"
 )
 _UNSEEN = ("script", "style", "select", "noscript", "nav", "template", "svg", "button")
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "table", "center", "ul", "ol", "hr")
@@ -48,9 +48,9 @@ _SOURCE_LINES_PER_TAG = 12  # with fewer line-ending tags than this, the source'
 def page_text(markup: str) -> str:
     if not _is_typescript(markup):
         markup = _type_as_signs(markup)
-    markup = _NEVER_CLOSED.sub("", _without_bold(markup))
-    if "<" not in markup and "&" not in markup:
-        return markup
+    markup = "".join(filter(None, _NEVER_CLOSED.split(markup)))
+    if "<" not in markup:
+        return unescape(markup)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The leading element keeps the parser from dropping the first lines' white space.
     root = etree.fromstring(f"<a></a>{markup}".encode(errors="replace"), parser)
@@ -81,12 +81,6 @@ def page_text(markup: str) -> str:
 
     parts = "".join(pieces).split(_PRE)
     return "\n".join(_lines(part, preformatted=number % 2 == 1) for number, part in enumerate(parts) if part)
-
-
-def _without_bold(markup: str) -> str:
-    """A screenplay has these tags on every cue, and Arrow drops them twice as fast as `str.replace`."""
-    page = pa.scalar(markup.encode(errors="replace"), pa.string())
-    return str(pc.replace_substring(pc.replace_substring(page, "<b>", ""), "</b>", "").as_py())
 
 
 def _is_typescript(markup: str) -> bool:

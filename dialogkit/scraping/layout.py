@@ -52,14 +52,15 @@ class Cues:
 
 def find_cues(page: Page) -> Cues | None:
     candidates = _candidates(page)
-    layout = _measure(page, candidates)
+    seen = Counter([c.name for c in candidates])
+    layout = _measure(page, candidates, seen)
     if layout is None:
         return None
     placed = [c for c in candidates if _is_placed(page, layout, c)]
     counts = Counter([c.name for c in placed])
     cast = {name for name, count in counts.items() if _is_name(name, count, layout.indented)}
     keys = {name_key(name) for name in cast if counts[name] > 1}
-    regulars = frozenset(name for name in {c.name for c in candidates} if name_key(name) in keys)
+    regulars = frozenset(name for name in seen if name_key(name) in keys)
     speakers = {
         c.line: c.name
         for c in placed
@@ -94,10 +95,9 @@ def _candidates(page: Page) -> list[_Candidate]:
     return found
 
 
-def _measure(page: Page, candidates: list[_Candidate]) -> Layout | None:
+def _measure(page: Page, candidates: list[_Candidate], seen: Counter[str]) -> Layout | None:
     """The names that come back most often show what a cue looks like here."""
-    counts = Counter([c.name for c in candidates])
-    names = (name for name, _ in counts.most_common() if not (SHOT.search(name) or name.islower()))
+    names = (name for name, _ in seen.most_common() if not (SHOT.search(name) or name.islower()))
     leads = set(islice(names, _LEADS))
     sample = [c for c in candidates if c.name in leads]
     if not sample:

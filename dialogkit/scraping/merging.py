@@ -100,7 +100,7 @@ class Merger:
             return
         origin: str | None = result.source
         if origin not in self._sources and self._moves.possible:
-            origin = self._moves.origin(result.source, result.columns["text"].to_pylist())
+            origin = self._moves.origin(result.source, result.table["text"].to_pylist())
         replaced = self._sources.get(origin or "", [])
         for name in replaced:
             self._update.remove(name)

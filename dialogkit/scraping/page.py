@@ -2,16 +2,13 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
-from operator import sub
+from functools import cache
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from dialogkit.scraping.conventions import HEADING, PAGE_BREAK, PAGE_NUMBER, TRANSITION, bare_name
-from dialogkit.scraping.reading import Mark
+from dialogkit.scraping.lines import Lines
 
 _Shape = Literal["name", "pair", "heading", "page break", "page number", "numbered", "text"]
 
@@ -20,7 +17,7 @@ _MAX_PAGE_NUMBER_LENGTH = len("- page A100b. -.")
 _MIN_RUNNING_HEADS = 3
 
 _TITLED = r"(?:[A-Z][a-z]*\.?[ -]?)"
-_UNUSUAL = (  # for Arrow's RE2, which tries all lines in one call but cannot look behind
+_UNUSUAL = (
     r"^(?:[A-Z][^a-z( '’]|\.[^a-z(.]|[^A-Za-z(.][^a-z(]"  # opens in capitals or with a number
     rf"|{_TITLED}{{1,4}}[(:]|{_TITLED}{{0,3}}[A-Z](?:[a-z]*(?:\.?-)?|\.)$|[a-z]+$"  # a name in another case
     r"|(?:Ma?c|Mrs?|Ms|Dr|St|D[aeiu]|L[ae]|V[ao]n)\.? ?[A-Z]"
@@ -36,6 +33,7 @@ _LOWER_CASE_WORD = re.compile(
 _MARGIN_NOTE = re.compile(
     r"(?<=\S)\s{3,}+(?:\S{0,3}\d\S{0,6}|\W+|[A-Z]|[A-Z]?[a-z].*)$|^[A-Z]?\d{1,3}[A-Z]?\.?\s{3,}"
 )
+_BREAK_OR_TRANSITION = re.compile(f"({PAGE_BREAK.pattern})|{TRANSITION.pattern}")
 _DIGIT = re.compile(r"[0-9]")
 _NUMBER = re.compile(r"[0-9][0-9]*+[A-Za-z]?\b")
 _GAP = re.compile(r"(?<=\S)\s{3,}+(?!\()")
@@ -44,12 +42,10 @@ _GAP = re.compile(r"(?<=\S)\s{3,}+(?!\()")
 class Page:
     """`texts`, `indents` and `marks` have an entry for each line, and the rest hold line indices."""
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: Lines) -> None:
         self.lines = lines
-        unindented = list(map(str.lstrip, lines))
-        self.texts = texts = list(map(str.rstrip, unindented))
-        self.indents: list[int] = list(map(sub, map(len, lines), map(len, unindented)))
-        self.marks: list[Mark] = ["action" if text else "blank" for text in texts]
+        self.texts, self.indents = lines.texts, lines.indents
+        self.marks = lines.marked("action")
         self.names: dict[int, str] = {}  # the lines that could be cues
         self.name_pairs: dict[int, tuple[str, ...]] = {}
         self.page_numbers: set[int] = set()  # and headers: furniture that could also be something said
@@ -58,10 +54,15 @@ class Page:
 
         numbered = []
         names = self.names
-        notable, starred = _notable_lines(texts)
-        for index in starred:
-            self._drop_revision_marks(index)
-        for index, (shape, found) in zip(notable, map(_shape, map(texts.__getitem__, notable)), strict=True):
+        starred = lines.holding("*", "*")
+        if starred.any():
+            self._drop_revision_marks(np.flatnonzero(starred).tolist())
+        # Most lines are plainly prose, and need no closer look.
+        notable = np.flatnonzero(lines.matching(_UNUSUAL) | lines.holding("0", "9") | starred).tolist()
+        texts = self.texts
+        shape_of = cache(_shape)
+        for index in notable:
+            shape, found = shape_of(texts[index])
             if shape == "name":
                 names[index] = found[0]
             elif shape == "heading":
@@ -90,15 +91,15 @@ class Page:
             index += 1
         return index
 
-    def _drop_revision_marks(self, index: int) -> None:
-        text = self.texts[index]
-        unmarked = text.rstrip("* ")
-        if "*" not in unmarked or text[len(unmarked) :].startswith(" "):  # else it closes a *stressed* word
-            text = unmarked
-        if text.startswith("*  "):
-            text = text[1:].lstrip()
-            self.indents[index] = self.lines[index].find(text)
-        self.texts[index] = text
+    def _drop_revision_marks(self, starred: list[int]) -> None:
+        self.texts, self.indents = self.texts.copy(), self.indents.copy()  # other layouts read the originals
+        for index in starred:
+            text = self.texts[index]
+            unmarked = text.rstrip("* ")
+            closes_stress = "*" in unmarked and not text[len(unmarked) :].startswith(" ")
+            text = text if closes_stress else unmarked
+            self.texts[index] = text[1:].lstrip() if text.startswith("*  ") else text
+            self.indents[index] += len(text) - len(self.texts[index])
 
     def _running_heads(self, numbered: list[int]) -> list[int]:
         """Lines that come back page after page with only their numbers changed."""
@@ -126,24 +127,6 @@ class Page:
         return [index for indices in beside.values() if len(indices) >= needed for index in indices]
 
 
-def _notable_lines(texts: list[str]) -> tuple[list[int], list[int]]:
-    """Most lines are plainly prose. The rest open unusually or hold a digit or, listed again, an asterisk."""
-    _, bounds, content = pa.array(texts, pa.string()).buffers()
-    offsets = np.frombuffer(bounds, np.int32, len(texts) + 1)
-    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
-    starts = np.append(offsets[filled], offsets[-1])
-    without_blanks = pa.StringArray.from_buffers(len(filled), pa.py_buffer(starts), content)
-    notable = pc.match_substring_regex(without_blanks, _UNUSUAL).to_numpy(zero_copy_only=False)
-    codes = np.frombuffer(content, np.uint8, offsets[-1])
-    numbered, starred = (
-        np.searchsorted(starts, np.flatnonzero(signs), "right") - 1
-        for signs in ((codes >= ord("0")) & (codes <= ord("9")), codes == ord("*"))
-    )
-    notable[numbered] = notable[starred] = True
-    return filled[notable].tolist(), list(dict.fromkeys(filled[starred].tolist()))
-
-
-@lru_cache(maxsize=4096)
 def _shape(text: str) -> tuple[_Shape, tuple[str, ...]]:
     if not text:
         return "page break", ()
@@ -159,10 +142,8 @@ def _shape(text: str) -> tuple[_Shape, tuple[str, ...]]:
     if len(squeezed) <= _MAX_PAGE_NUMBER_LENGTH and PAGE_NUMBER.match(squeezed):
         return "page number", ()
     if not _LOWER_CASE_WORD.match(text):
-        if PAGE_BREAK.match(squeezed):
-            return "page break", ()
-        if TRANSITION.match(squeezed):
-            return "heading", ()
+        if found := _BREAK_OR_TRANSITION.match(squeezed):
+            return "page break" if found.lastindex else "heading", ()
         if "   " in text:
             if names := _spaced_names(text):
                 return "name" if len(names) == 1 else "pair", names

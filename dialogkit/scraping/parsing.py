@@ -3,18 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from dialogkit.scraping.casts import Cast, leading_cast
-from dialogkit.scraping.collector import collector_paused
 from dialogkit.scraping.conventions import names_several
 from dialogkit.scraping.documents import read_document
 from dialogkit.scraping.doubts import doubt
+from dialogkit.scraping.memory import collector_paused
 from dialogkit.scraping.reading import ForImportError, UnreadableError
 from dialogkit.scraping.sources import Document, Skipped, file_name, import_advice
 from dialogkit.scraping.speakers import unify_speakers
-from dialogkit.storage.records import Role, turn_table
+from dialogkit.storage.records import TURN_SCHEMA, Role
 
 
 @dataclass(frozen=True)
@@ -24,12 +23,10 @@ class Parsed:
     doubt: str
     title: str
     cast: Cast
-    columns: dict[str, pa.Array]
+    table: pa.Table
 
     def turns(self, script: str) -> pa.Table:
-        count = len(self.columns["text"])
-        fixed = {"script": pa.repeat(script, count), "split": pa.nulls(count, pa.string())}
-        return turn_table(fixed | self.columns)
+        return self.table.set_column(0, "script", pa.repeat(script, len(self.table)))
 
 
 @collector_paused()
@@ -43,23 +40,24 @@ def parse(document: Document) -> Parsed | Skipped:
     names = unify_speakers(reading)
     is_chat = reading.layout == "chat"
     roles = {
-        name: Role.CHORUS if names_several(name) and not is_chat else Role.SPOKEN for name in names.values()
+        name: int(Role.CHORUS if names_several(name) and not is_chat else Role.SPOKEN)
+        for name in set(names.values())
     }
     speeches = reading.speeches
-    spellings = pa.array([speech.speaker for speech in speeches], pa.string()).dictionary_encode()
-    cast = [names[spelling] for spelling in spellings.dictionary.to_pylist()]
+    speakers = [names[speech.speaker] for speech in speeches]
     columns = {
-        "scene": pa.array([speech.scene for speech in speeches], pa.int32()),
-        "speaker": pa.array(cast, pa.string()).take(spellings.indices),
-        "text": pa.array([speech.text for speech in speeches], pa.string()),
-        "line": pa.array([speech.line for speech in speeches], pa.int32()),
-        "role": pa.array([int(roles[name]) for name in cast], pa.int8()).take(spellings.indices),
-        "heading": pa.array([speech.heading for speech in speeches], pa.string()),
-        "directions": pa.array([speech.directions for speech in speeches], pa.string()),
+        "script": [None] * len(speeches),  # the name is given as it is stored
+        "scene": [speech.scene for speech in speeches],
+        "speaker": speakers,
+        "text": [speech.text for speech in speeches],
+        "line": [speech.line for speech in speeches],
+        "role": [roles[name] for name in speakers],
+        "split": [None] * len(speeches),
+        "heading": [speech.heading for speech in speeches],
+        "directions": [speech.directions for speech in speeches],
     }
-    turns: Counter[str] = Counter()
-    for name, count in zip(cast, np.bincount(spellings.indices).tolist(), strict=True):
-        turns[name] += count
+    table = pa.table(columns, TURN_SCHEMA)
+    turns = Counter(speakers)
     return Parsed(
-        document.source, reading.layout, doubt(reading, turns), reading.title, leading_cast(turns), columns
+        document.source, reading.layout, doubt(reading, turns), reading.title, leading_cast(turns), table
     )

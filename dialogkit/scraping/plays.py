@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
 from dialogkit.scraping.conventions import HEADING, SHOT, asides_of
 from dialogkit.scraping.labels import Label
+from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.narration import SENTENCE_ENDS
 from dialogkit.scraping.reading import Reading
 from dialogkit.scraping.transcript import Kind, TranscriptReader
@@ -59,9 +60,9 @@ class _Candidate(NamedTuple):
     opens_paragraph: bool
 
 
-def read_play(lines: list[str], to_beat: int, *, is_book: bool, indented: bool) -> Reading | None:
+def read_play(lines: Lines, to_beat: int, *, is_book: bool, indented: bool) -> Reading | None:
     """None unless it has the look of a play, and about as many cues as another layout gave."""
-    texts = [_plain(line) for line in lines]
+    texts = list(map(_plain, lines.texts))
     cues = _find_cues(lines, texts, is_book, indented)
     paragraphs = sum(1 for above, text in pairwise(texts) if text and not above)
     if len(cues) < max(0.8 * to_beat, 0.15 * paragraphs, 4):
@@ -69,8 +70,7 @@ def read_play(lines: list[str], to_beat: int, *, is_book: bool, indented: bool) 
     return _PlayReader(lines, texts, cues).read()
 
 
-def _plain(line: str) -> str:
-    text = line.strip()
+def _plain(text: str) -> str:
     if "_" in text or "=" in text:
         text = _ITALICS.sub("", text).strip()
     if "   " in text:
@@ -82,7 +82,7 @@ def _is_heading(text: str) -> bool:
     return bool(_ACT.match(text) or _SCENE.match(text))
 
 
-def _find_cues(lines: list[str], texts: list[str], is_book: bool, indented: bool) -> dict[int, Label]:
+def _find_cues(lines: Lines, texts: list[str], is_book: bool, indented: bool) -> dict[int, Label]:
     found = _candidates(lines, texts)
     counts = Counter(c.label.name.upper() for c in found)
     leads = {name for name, count in counts.most_common(8) if count > 1}
@@ -98,7 +98,7 @@ def _find_cues(lines: list[str], texts: list[str], is_book: bool, indented: bool
     indent = _commonest([c.indent for c in sample])
     gap = _commonest([_has_gap(c, texts) for c in sample])
     packed = sum(c.opens_paragraph for c in sample) < 0.7 * len(sample)
-    margin = _commonest([len(line) - len(line.lstrip()) for line in lines if line.strip()][:2000])
+    margin = _commonest(list(compress(lines.indents, lines.texts))[:2000])
     stands_out = abs(indent - margin) > 1
     turns = Counter(c.label.name.upper() for c in found if c.form in (form, "aside"))
 
@@ -135,7 +135,7 @@ def _commonest(values: list[Value]) -> Value:
     return Counter(values).most_common(1)[0][0]
 
 
-def _candidates(lines: list[str], texts: list[str]) -> list[_Candidate]:
+def _candidates(lines: Lines, texts: list[str]) -> list[_Candidate]:
     found = []
     for index, text in enumerate(texts):
         cue = _CUE.match(text) if text else None
@@ -145,9 +145,8 @@ def _candidates(lines: list[str], texts: list[str]) -> list[_Candidate]:
             continue
         above = texts[index - 1] if index else ""
         opens = not above or above[-1] == "]" or _is_heading(above) or bool(_ENTRANCE.match(above))
-        indent = len(lines[index]) - len(lines[index].lstrip())
         label = Label(cue[1], text[cue.end() :], asides_of(cue[0]))
-        found.append(_Candidate(index, label, cue.lastgroup or "", indent, opens))
+        found.append(_Candidate(index, label, cue.lastgroup or "", lines.indents[index], opens))
     return found
 
 
@@ -207,7 +206,8 @@ class _PlayReader(TranscriptReader):
 
     def kind_of(self, start: int, end: int) -> Kind:
         text = " ".join(self.texts[start:end])
-        in_italics = self.lines[start].lstrip()[:1] == "_" and self.lines[end - 1].rstrip(". ")[-1:] == "_"
+        printed = self.lines.texts
+        in_italics = printed[start][:1] == "_" and printed[end - 1].rstrip(". ")[-1:] == "_"
         if _MOVES.match(text) or (in_italics and end - start < 3):
             return "direction"
         kind = super().kind_of(start, end)

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal
 
 from dialogkit.scraping.conventions import heading_text
+from dialogkit.scraping.lines import Lines, Mark
 from dialogkit.storage.records import DIRECTIONS_SEPARATOR
-
-Mark = Literal["blank", "action", "heading", "cue", "speech", "direction", "furniture"]
 
 # Angle brackets hold words, which leaves "<3" and "a < b and c > d" alone.
 _BRACKETED = re.compile(
@@ -20,8 +18,7 @@ _BRACKET = re.compile(r"[(\[{]")
 _STRANDED_STOP = re.compile(r"(?:^|(?<=[?!,] )|(?<=\w\. ))[.,:](?: (?!\.)|$)")
 _SPACE_BEFORE_STOP = re.compile(r"(?<=\w) (?=,|\.(?! ?\.))")
 _WORD_CHARACTER = re.compile(r"\w")
-_LETTER = re.compile(r"[^\W\d_]")
-_BOOKKEEPING = re.compile(r"(?i)(?:cont\W?d|cont|continu(?:ed|ing)|more|(?:pg|page) \w+)\.?")
+_NO_DIRECTION = re.compile(r"(?i)(?:cont\W?d|cont|continu(?:ed|ing)|more|(?:pg|page) \w+)\.?|[\W\d_]*+")
 # UTF-8 read as a code page has its foreign characters in runs.
 _GARBLED = re.compile("[\x80-\x9f\ufffdÃÂ]|[^\0-\x7f‘’“”–—…][^\0-\x7f]")
 _LOST_APOSTROPHE = re.compile(r"(?<=\w)\ufffd+(?=(?:s|t|d|m|re|ll|ve)\b)")
@@ -49,7 +46,7 @@ class Speech:
 @dataclass(slots=True)
 class Reading:
     layout: str
-    lines: list[str]
+    lines: Lines
     marks: list[Mark]
     speeches: list[Speech] = field(default_factory=list)
     title: str = ""
@@ -116,4 +113,4 @@ def _joined(directions: tuple[str, ...]) -> str:
 def _direction(bracketed: str) -> str:
     """Times, footnote numbers and (CONT'D) direct nobody."""
     text = " ".join(mended(bracketed).strip("()[]{}<>_* ").split())
-    return text if _LETTER.search(text) and not _BOOKKEEPING.fullmatch(text) else ""
+    return "" if _NO_DIRECTION.fullmatch(text) else text

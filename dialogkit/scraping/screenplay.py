@@ -13,6 +13,7 @@ from dialogkit.scraping.conventions import (
 )
 from dialogkit.scraping.labels import is_sound_cue
 from dialogkit.scraping.layout import STEP, Cues, find_cues
+from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, sounds_spoken
 from dialogkit.scraping.page import Page
 from dialogkit.scraping.reading import Reading
@@ -24,7 +25,7 @@ _MAX_ASIDE_LINES = 8
 _SHORT_ASIDE = len("(a long pause)")
 
 
-def read_screenplay(lines: list[str]) -> Reading:
+def read_screenplay(lines: Lines) -> Reading:
     page = Page(lines)
     cues = find_cues(page)
     return _Reader(page, cues).read() if cues else Reading("text", lines, page.marks)
@@ -85,11 +86,12 @@ class _Reader:
         page = self.page
         if len(page.headings) * TURNS_PER_HEADING >= len(self.speakers):
             return page.headings
+        tell_of_change = page.lines.matching(CHANGE_OF_SCENE.pattern).tolist()
         return page.headings | {
             index
             for index, text in enumerate(page.texts)
             if page.marks[index] == "action"
-            and ((text.isupper() and text[0] != "(") or CHANGE_OF_SCENE.search(text))
+            and ((text.isupper() and text[0] != "(") or tell_of_change[index])
         }
 
     def _speech(self, cue: int) -> int:
@@ -305,14 +307,14 @@ class _Reader:
         page = self.page
         marks = page.marks
         left, right = page.name_pairs[cue]
-        right_start = page.lines[cue].rfind(right.split()[0])
+        right_start = page.indents[cue] + page.texts[cue].rfind(right.split()[0])
         divide = (page.indents[cue] + right_start) // 2 + (len(left) + len(right)) // 4
         columns: tuple[list[str], list[str]] = ([], [])
         index = page.next_text(cue) if self.layout.spaced else cue + 1
         while index < len(marks) and marks[index] == "action" and not self._is_pair(index):
             if self.speakers.get(index) in self.regulars:
                 break
-            for piece in _COLUMN.finditer(page.lines[index].rstrip("* ")):
+            for piece in _COLUMN.finditer(" " * page.indents[index] + page.texts[index].rstrip("* ")):
                 start, end = piece.span()
                 if start < divide - 15 and end > divide + 10:  # the columns touch
                     middle = piece[0].rfind(" ", 0, divide - start + 1) + 1

@@ -63,9 +63,8 @@ def _abbreviations(
     if not shorts or reading.layout == "subtitles":
         return {}
     described = ("action", "heading", "direction")
-    directions = " ".join(
-        line for line, mark in zip(reading.lines, reading.marks, strict=True) if mark in described
-    )
+    marked = zip(reading.lines.texts, reading.marks, strict=True)
+    directions = " ".join([text for text, mark in marked if mark in described])
     capitals = directions.upper()
     shorts = [short for short in shorts if not re.search(rf"{short}\b(?<!\w{short})", capitals)]
     if not shorts:

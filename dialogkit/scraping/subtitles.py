@@ -12,6 +12,7 @@ import pysubs2
 
 from dialogkit.scraping.conventions import UNKNOWN_SPEAKERS
 from dialogkit.scraping.labels import label_of
+from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.reading import Reading, UnreadableError, split_directions
 
 SCENE_PAUSE = 10_000  # milliseconds
@@ -71,8 +72,8 @@ def read_subtitles(text: str, format: str) -> Reading:
     if format == "vtt":  # the library leaves notes and the next cue's name on a cue's text
         for event in events:
             event.text = event.text.partition(r"\N\N")[0]
-    lines = [" ".join(_lines(event)) for event in events]
-    reading = Reading("subtitles", lines, ["furniture" if line else "blank" for line in lines])
+    lines = Lines.of(" ".join(_lines(event)) for event in events)
+    reading = Reading("subtitles", lines, lines.marked("furniture"))
     title = file.info.get("Title", "")
     reading.title = "" if title.lower().startswith(("default ", "<untitled")) else title
     parts = list(_parts(events, rolling="<c>" in text))
@@ -157,7 +158,7 @@ def _add_turns(reading: Reading, parts: list[_Part]) -> None:
     names = sum(bool(part.name) for part in parts)
     dashes = sum(part.dashed and not part.name for part in parts)
     # Captions for the deaf name only those who are off screen, and have dashes and sounds.
-    captions = sum(line[:1] in ("[", "(") for line in reading.lines)
+    captions = sum(line[:1] in ("[", "(") for line in reading.lines.texts)
     is_named = bool(parts and parts[0].name and names > 2 * (dashes + captions)) or names * 2 > len(parts)
     punctuated = sum(_is_finished(part.text) for part in parts) * 4 > len(parts)
     pauses_tell = sum(part.pause >= _BREATH for part in parts) * 2 > len(parts)

@@ -13,17 +13,19 @@ from typing import Any, BinaryIO
 import orjson
 
 from dialogkit.errors import DialogkitError
-from dialogkit.scraping.decoding import WEIGHED_BYTES, decode, encoding_of
+from dialogkit.scraping.decoding import DECLARING_BYTES, WEIGHED_BYTES, decode, encoding_of
 from dialogkit.scraping.reading import mended
 
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_JSON_BYTES = 256_000_000  # for a single JSON value, which is parsed whole
 MAX_NAMED_ROWS = 10
 _BLOCK_BYTES = 1 << 16
-_SKIPPED_BYTES = 1 << 10  # ASCII is passed over in blocks of this size
+_SKIPPED_BYTES = 1 << 12  # ASCII is passed over in blocks of this size
 _LONGEST_LINE_BYTES = 20_000_000
 _SAMPLE_BYTES = WEIGHED_BYTES // 2
 _UTF8_BYTES_A_STRAY = 4  # in another encoding, a third or more of the bytes beyond ASCII fail as UTF-8
+_NAMES_ENCODING = re.compile(rb"=(?i:(?<=charset=)|(?<=encoding=))")
+_ESCAPE = b"\x1b"  # by which ISO-2022 stays within ASCII
 _BETWEEN_CELLS = re.compile(rb'[\t\r\n";]|,(?! )')
 
 log = logging.getLogger(__name__)
@@ -83,19 +85,24 @@ def is_spoilt_utf8(sample: bytes, encoding: str, mend: Callable[[str], str] = me
     )
 
 
-def sample_of(file: BinaryIO, top_bytes: int = 0, enough: float = math.inf) -> bytes:
-    """The lines that tell one encoding from another: those at the top, and those that are not ASCII."""
-    sample = bytearray(file.read(top_bytes) + file.readline(_LONGEST_LINE_BYTES))
-    if b"\0" in sample:  # UTF-16 or 32, whose lines do not end at a newline's byte
-        return bytes(sample[: len(sample) // 4 * 4])
+def sample_of(file: BinaryIO, enough: float = math.inf) -> bytes:
+    """The lines that tell one encoding from another: those that are not ASCII, and a top that names one."""
+    top = file.read(DECLARING_BYTES) + file.readline(_LONGEST_LINE_BYTES)
+    if b"\0" in top:  # UTF-16 or 32, whose lines do not end at a newline's byte
+        return top[: len(top) // 4 * 4]
+    sample = bytearray(top if _ESCAPE in top or _NAMES_ENCODING.search(top) else _not_ascii(top))
     blocks = iter(lambda: file.read(_SKIPPED_BYTES) + file.readline(_LONGEST_LINE_BYTES), b"")
     # An endless run of zero bytes is no text, and its reader is about to refuse it.
     texts = takewhile(lambda block: len(block) < _LONGEST_LINE_BYTES or b"\0" not in block, blocks)
     for block in filterfalse(bytes.isascii, texts):
-        sample += b"".join([line for line in block.splitlines(keepends=True) if not line.isascii()])
+        sample += _not_ascii(block)
         if len(sample) > enough:
             break
-    return bytes(sample)
+    return b"" if sample.isascii() and _ESCAPE not in sample else bytes(sample)
+
+
+def _not_ascii(block: bytes) -> bytes:
+    return b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -43,8 +43,8 @@ def page_title(markup: str) -> str:
 
 def printed_title(reading: Reading) -> str:
     """The line above the writer's credit, before anybody speaks."""
-    top = islice(reading.lines, reading.speeches[0].line - 1)
-    texts = list(islice(filter(None, map(str.strip, top)), _TOP_LINES * 5))
+    top = islice(reading.lines.texts, reading.speeches[0].line - 1)
+    texts = list(islice(filter(None, top), _TOP_LINES * 5))
     for above, text in pairwise(texts):
         if _BYLINE.match(text) or (len(above) < _LONGEST and text.lower() in ("written", "screenplay")):
             is_other = any(kind.match(above) for kind in (_BYLINE, _ASIDE, HEADING, TRANSITION))

@@ -17,8 +17,9 @@ from dialogkit.scraping.conventions import (
     heading_text,
 )
 from dialogkit.scraping.labels import Label, find_labels, is_credit, is_sound_cue
+from dialogkit.scraping.lines import Lines, Mark
 from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, sounds_spoken
-from dialogkit.scraping.reading import Mark, Reading, split_directions, spoken
+from dialogkit.scraping.reading import Reading, split_directions, spoken
 
 # What a paragraph with no cue seems to be.
 Kind = Literal["heading", "direction", "action", "unsure", "speech"]
@@ -53,9 +54,8 @@ class Paragraph(NamedTuple):
     kind: Kind
 
 
-def read_transcript(lines: list[str]) -> Reading:
-    texts = [line.strip() for line in lines]
-    return TranscriptReader(lines, texts, find_labels(texts)).read()
+def read_transcript(lines: Lines) -> Reading:
+    return TranscriptReader(lines, lines.texts, find_labels(lines.texts)).read()
 
 
 def _is_plainly_unsaid(text: str, said: str) -> bool:
@@ -65,7 +65,7 @@ def _is_plainly_unsaid(text: str, said: str) -> bool:
 class TranscriptReader:
     layout = "transcript"
 
-    def __init__(self, lines: list[str], texts: list[str], cues: dict[int, Label]) -> None:
+    def __init__(self, lines: Lines, texts: list[str], cues: dict[int, Label]) -> None:
         self.lines, self.texts, self.cues = lines, texts, cues
         self.narration = Narration({label.name for label in cues.values()})
         self.headings = {
@@ -155,7 +155,7 @@ class TranscriptReader:
             return False
         if index in self.headings or is_credit(text):
             return True
-        if self.lines[index].find(text) + 3 < self.lines[cue].find(self.texts[cue]):
+        if self.lines.indents[index] + 3 < self.lines.indents[cue]:
             return True
         if before[-1] not in SENTENCE_ENDS:
             return False

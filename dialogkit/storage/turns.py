@@ -109,7 +109,7 @@ class TurnsUpdate:
 
 def _writer(path: Path) -> pq.ParquetWriter:
     repetitive = ["script", "scene", "speaker", "role", "split", "heading", "directions"]
-    return pq.ParquetWriter(path, TURN_SCHEMA, use_dictionary=repetitive)
+    return pq.ParquetWriter(path, TURN_SCHEMA, use_dictionary=repetitive, write_statistics=False)
 
 
 @contextmanager

@@ -1,11 +1,13 @@
 """The whole of `scrape` on one core, beside BeautifulSoup at its best: with lxml, and told the encoding."""
 
+import compileall
 import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import dialogkit as package
 from tests.benchmarks.common import dialogkit, measure, print_table, real_data
 
 PAGES = 240
@@ -20,6 +22,7 @@ for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
 
 
 def main():
+    compileall.compile_dir(Path(package.__file__).parent, quiet=1)  # as pip does, and has done for the peer
     pages = sorted((real_data() / "scripts" / "imsdb-bodies").iterdir())
     cores = os.sched_getaffinity(0)
     with tempfile.TemporaryDirectory() as scratch:
