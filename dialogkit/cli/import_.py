@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dialogkit.cli.common import JsonOption, WorkspaceOption, progress_bar, say, say_json, say_next
+from dialogkit.scraping.memory import loading_libraries
 
 
 def import_(
@@ -42,9 +43,10 @@ def import_(
 
     Example: dialogkit import faq.csv --columns query=Topic,response=Text
     """
-    from dialogkit.formats.datasets import DATASETS
-    from dialogkit.formats.importing import import_corpus
-    from dialogkit.storage.workspace import Workspace
+    with loading_libraries():
+        from dialogkit.formats.datasets import DATASETS
+        from dialogkit.formats.importing import import_corpus
+        from dialogkit.storage.workspace import Workspace
 
     if sources[0] in DATASETS:
         _import_dataset(sources[0], sources[1:], workspace, as_json)

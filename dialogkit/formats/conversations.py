@@ -42,7 +42,7 @@ class Conversation:
     heading: str = ""
     directions: Sequence[str] = ()  # for each turn, or for none
     is_export: bool = False  # dialogkit's own, whose text is meant as it stands
-    lacks: Sequence[str] = ()  # columns that were deleted, if its table began as an export
+    lacks: Sequence[str] = ()  # on a table's first: columns that were deleted, if it began as an export
 
 
 @lru_cache(maxsize=1024)

@@ -42,8 +42,13 @@ class Corrector:
 
         `is_source` says that the file has been imported as scripts of its own before.
         """
+        return self._sift(path, conversations, is_source) if self._scripts else conversations
+
+    def _sift(
+        self, path: Path, conversations: Iterator[Conversation], is_source: bool
+    ) -> Iterator[Conversation]:
         sample = list(islice(conversations, _SAMPLE))
-        if sample and self._scripts and not is_source:
+        if sample and not is_source:
             self._refuse_placeless(path, sample)
         held = defaultdict(list)
         for conversation in chain(sample, conversations):

@@ -2,8 +2,9 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -70,8 +71,9 @@ def read_messages(
 
 
 def _messages(item: dict[str, Any]) -> list[Any]:
-    if listed := next((item[key] for key in _LISTS if isinstance(item.get(key), list)), None):
-        return list(listed)
+    for key in _LISTS:
+        if isinstance(listed := item.get(key), list) and listed:
+            return listed
     prompt, completion = (
         next((_as_messages(item[key], role) for key in keys if item.get(key)), [])
         for keys, role in ((_PROMPTS, "user"), (_COMPLETIONS, "assistant"))
@@ -115,20 +117,19 @@ def _conversation(line: int, item: dict[str, Any]) -> tuple[Conversation, int]:
         and len(details) == len(turns)
     ):
         return restore_scene(list(map(restore_turn, turns, details)), source, details), 0
-    answers = _answering(roles)
+    answers = _answering(tuple(roles))
     if answers is None:
         turns, unwanted = with_roles(turns), 0
     else:
-        unwanted = sum(
-            is_answer and not is_wanted for is_answer, is_wanted in zip(answers, wanted, strict=True)
-        )
+        unwanted = list(compress(wanted, answers)).count(False)
         turns = _without_unwanted(turns, answers, wanted) if unwanted else assistant_answers(turns, answers)
     if len(turns) < 2:
         raise ValueError("it has no reply to a message.")
     return Conversation(turns), unwanted
 
 
-def _answering(roles: list[str]) -> list[bool] | None:
+@lru_cache(maxsize=256)
+def _answering(roles: tuple[str, ...]) -> Sequence[bool] | None:
     """Which messages are the assistant's, or None in a talk between people."""
     known = set(roles)
     others = known - ASKERS - _ANSWERERS
@@ -140,7 +141,7 @@ def _answering(roles: list[str]) -> list[bool] | None:
     return [role not in ASKERS if known & ASKERS else role in _ANSWERERS for role in roles]
 
 
-def _without_unwanted(turns: list[Turn], answers: list[bool], wanted: list[bool]) -> list[Turn]:
+def _without_unwanted(turns: list[Turn], answers: Sequence[bool], wanted: list[bool]) -> list[Turn]:
     """An unwanted reply stays as context, unless a wanted one adjoins it."""
     kept: list[Turn] = []
     for is_answer, run in groupby(zip(turns, answers, wanted, strict=True), itemgetter(1)):
@@ -164,7 +165,12 @@ def _first(message: dict[str, Any], keys: tuple[str, ...]) -> Any:
 
 
 def _role(message: dict[str, Any]) -> str:
-    return unicodedata.normalize("NFKC", as_text(_first(message, _ROLES))).lower().rstrip(".:")
+    return _plain_role(as_text(_first(message, _ROLES)))
+
+
+@lru_cache(maxsize=256)
+def _plain_role(role: str) -> str:
+    return unicodedata.normalize("NFKC", role).lower().rstrip(".:")
 
 
 def _content(content: Any) -> str:

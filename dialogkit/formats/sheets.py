@@ -31,7 +31,9 @@ def as_text(value: Any) -> str:
     """A cell or a JSON value as its writer would have typed it. A list or an object has no such text."""
     if isinstance(value, str):
         return value.strip()
-    if value is None or isinstance(value, list | dict):
+    if isinstance(value, int):
+        return str(value)
+    if value is None or isinstance(value, (list, dict)):
         return ""
     if isinstance(value, float):
         return f"{value:.15g}"

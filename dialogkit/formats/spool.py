@@ -56,35 +56,40 @@ class Spool:
         """Gives the number of turns so far after each window."""
         held: dict[Key, _Held] = {}
         turns = characters = 0
+        last_key = None
         for conversation in conversations:
             if not conversation.turns:
                 continue
             key, label = (conversation.collection, conversation.script), conversation.scene
-            script = self.scripts.get(key) or self.scripts.setdefault(key, SpooledScript())
+            if key != last_key:
+                script = self.scripts.get(key) or self.scripts.setdefault(key, SpooledScript())
+                some = held.get(key) or held.setdefault(key, _Held())
+                self._is_export, last_key = conversation.is_export, key
             is_new = label is None or label != script.label
             script.scene, script.label = label if isinstance(label, int) else script.scene + is_new, label
-            self._is_export = conversation.is_export
             script.title = script.title or conversation.title
-            some = held.get(key) or held.setdefault(key, _Held())
             some.runs += script.scene, conversation.split, conversation.heading, len(conversation.turns)
             if conversation.directions:
                 some.directions.update(enumerate(conversation.directions, len(some.turns) // 4))
             for turn in conversation.turns:
-                if len(turn[1]) > MAX_TURN_CHARACTERS:
+                if (length := len(turn[1])) > MAX_TURN_CHARACTERS:
                     problem = f"a turn has over {MAX_TURN_CHARACTERS:,} characters. Shorten it."
                     raise BadLineError(self._source, turn[2], problem)
                 some.turns += turn
-                characters += len(turn[1])
+                characters += length
             turns += len(conversation.turns)
             if turns >= WINDOW or characters >= MAX_HELD_CHARACTERS:
                 yield self._write(held)
-                held, turns, characters = {}, 0, 0
+                held, turns, characters, last_key = {}, 0, 0, None
         if held:
             yield self._write(held)
 
     def _write(self, held: dict[Key, _Held]) -> int:
-        turns = list(chain.from_iterable(some.turns for some in held.values()))
-        runs = list(chain.from_iterable(some.runs for some in held.values()))
+        turns: list[Any] = []
+        runs: list[Any] = []
+        for some in held.values():
+            turns += some.turns
+            runs += some.runs
         speaker, text, line, role = (turns[place::4] for place in range(4))
         scene, split, heading, length = (runs[place::4] for place in range(4))
         directions = [""] * len(text)
@@ -154,10 +159,14 @@ class Spool:
 
     def _clean(self, texts: list[str]) -> pa.Array:
         array = pa.array(texts, pa.string())
-        if pc.all(pc.string_is_ascii(array)).as_py():
-            return array
-        array = array if self._is_export else pa.array(map(mended, texts), pa.string())
-        return pc.replace_substring(array, "\N{NO-BREAK SPACE}", " ")
+        foreign = pc.invert(pc.string_is_ascii(array))
+        found = array.filter(foreign).to_pylist()
+        cleaned = [text.replace("\xa0", " ") for text in (found if self._is_export else map(mended, found))]
+        return (
+            array
+            if cleaned == found
+            else pc.replace_with_mask(array, foreign, pa.array(cleaned, pa.string()))
+        )
 
 
 def _repeat(values: pa.Array, times: list[Any]) -> pa.Array:

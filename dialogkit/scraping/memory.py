@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_OBJECTS_A_COLLECTION = 50_000  # at Python's 700, the rows that are held get walked again and again
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -27,3 +29,4 @@ def loading_libraries() -> Iterator[None]:
         yield
         if not gc.get_freeze_count():
             gc.freeze()  # modules are never garbage
+        gc.set_threshold(_OBJECTS_A_COLLECTION)

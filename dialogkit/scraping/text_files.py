@@ -102,7 +102,7 @@ def sample_of(file: BinaryIO, enough: float = math.inf) -> bytes:
 
 
 def _not_ascii(block: bytes) -> bytes:
-    return b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
+    return b"".join([line for line in block.splitlines(keepends=True) if not line.isascii()])
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -145,12 +145,13 @@ def is_json_lines(path: Path) -> bool:
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    for number, line in read_lines(path):
+    for number, line in enumerate(raw_lines(path), 1):
         try:
             yield number, orjson.loads(line)
         except json.JSONDecodeError as error:
-            problem = f"this is not valid JSON ({error.msg}). Put one whole object on each line."
-            raise BadLineError(path, number, problem) from error
+            if not line.isspace():
+                problem = f"this is not valid JSON ({error.msg}). Put one whole object on each line."
+                raise BadLineError(path, number, problem) from error
 
 
 def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -30,6 +30,7 @@ def read_pair_rows(where: str, layout: Layout, rows: Rows, skipped: Skipped) -> 
         not is_export and layout.fields[name].share(listed) > 0.9 for name in ("query", "response")
     )
     negatives = 0
+    above = None  # the cells that placed the last row
     for line, row in rows:
         query, response, asker, answerer, label, directions, *cells = pick(row)
         if label and not truth(label):
@@ -45,22 +46,17 @@ def read_pair_rows(where: str, layout: Layout, rows: Rows, skipped: Skipped) -> 
         pairs = _phrased(layout, row) if has_phrasings else [(query, response)] if query and response else []
         if not pairs:
             skipped.add(where, line, f"it has no {'answer' if query else 'question'} as text.")
-        collection, season, script, title, scene, heading, split = cells
-        place = (
-            collection,
-            script_name(season, script) if season else script,
-            as_scene(scene),
-            as_split(split),
-        )
+        if cells != above:
+            collection, season, script, title, scene, heading, split = above = cells
+            script, scene, split = script_name(season, script), as_scene(scene), as_split(split)
         for query, response in pairs:
             turns = [(asker or USER, query, line, opening), (answerer or BOT, response, line, answer)]
             if has_histories and (history := listed(query)):
                 turns = answered(history, response, line)
             elif ("__" in query or "__" in response) and not is_export:
                 turns = _unmarked(turns)
-            yield Conversation(
-                turns, *place, title, heading, ("", directions) if directions else (), is_export
-            )
+            how = ("", directions) if directions else ()
+            yield Conversation(turns, collection, script, scene, split, title, heading, how, is_export)
     if negatives:
         log.info(
             "%s: rows left out as wrong answers, since %s is 0: %s. To keep them, add: --columns label=",

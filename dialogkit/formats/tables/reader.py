@@ -3,8 +3,8 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +83,11 @@ class TableReader:
         order = dict.fromkeys(plain(key) for _, item in sample for key in item)
         keys = [spellings[name] for name in islice(order, MAX_COLUMNS)]
         header = ["conversation" if key == NESTED_LIST else key for key in keys]
-        rows = [row for _, row in _object_rows(sample, keys, {})]
+        rows = [row for _, row in _object_rows(sample, keys, {}, set())]
         layout = self._layout(str(self.path), sample[0][0], header, rows)
         fields = {column.place: name for name, column in layout.fields.items()}
-        return self._read(str(self.path), layout, _object_rows(chain(sample, rest), keys, fields))
+        unused = {column.place for column in layout.unused()}
+        return self._read(str(self.path), layout, _object_rows(chain(sample, rest), keys, fields, unused))
 
     def _below_header(self, where: str, rows: Rows, *, ragged: bool) -> tuple[Layout, Rows]:
         rows = ((line, row) for line, row in rows if any(row))
@@ -118,10 +119,10 @@ class TableReader:
 
     def _read(self, where: str, layout: Layout, rows: Rows) -> Iterator[Conversation]:
         log.info("%s: %s.", where, layout.describe())
-        lacks, read = layout.lacks, read_pair_rows if layout.is_pairs else read_turn_rows
-        for conversation in read(where, layout, rows, self.skipped):
-            conversation.lacks = lacks
-            yield conversation
+        read = read_pair_rows if layout.is_pairs else read_turn_rows
+        conversations = read(where, layout, rows, self.skipped)
+        first = [replace(one, lacks=layout.lacks) for one in islice(conversations, 1)]
+        return chain(first, conversations)
 
 
 def _find_header(rows: list[list[str]], columns: Columns) -> tuple[int, bool]:
@@ -184,27 +185,27 @@ def _no_wider(where: str, rows: Rows, width: int) -> Rows:
 
 
 def _object_rows(
-    objects: Iterable[tuple[int, dict[str, Any]]], keys: list[str], fields: dict[int, str]
+    objects: Iterable[tuple[int, dict[str, Any]]], keys: list[str], fields: dict[int, str], unused: set[int]
 ) -> Rows:
     """A row for each object. Where it lacks the key of a field, another usual name for the field serves."""
     names = [plain(key) for key in keys]
     taken = {names[place] for place in fields}
     spelling: list[str] | None = None
     picked: list[Any] = []
+    blanks = repeat("")
     for line, item in objects:
         if list(item) != spelling:
             spelling = list(item)
             own = {plain(key): key for key in item}
-            picked = [own.get(name) for name in names]
+            picked = [None if place in unused else own.get(name) for place, name in enumerate(names)]
             for place, field in fields.items():
                 spare = (key for name, key in own.items() if name not in taken and is_usual_name(key, field))
                 picked[place] = picked[place] or next(spare, None)
-        yield line, [_cell(item.get(key)) for key in picked]
+        values = map(item.get, picked, blanks)
+        yield line, [value.strip() if type(value) is str else _cell(value) for value in values]
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value.strip()
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         return repr(value)  # as a CSV file would hold it
     return as_text(value)
