@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from dialogkit.chat.cast import Cast
 from dialogkit.chat.choice import Choice, Prompt
 from dialogkit.chat.manners import Manners
@@ -61,7 +63,9 @@ class WholeTurns:
             return []
         corpus, lines = self._corpus, self._personas.of(prompt.character.number)
         rows = corpus.response if prompt.allowed is None else corpus.response[prompt.allowed]
-        sayable = set(corpus.text.take(rows))  # a script may have been withdrawn
+        sizes = corpus.text.offsets[rows + 1] - corpus.text.offsets[rows]
+        alike = rows[np.isin(sizes, [len(line.encode()) for line in lines])]
+        sayable = set(corpus.text.take(alike))  # a script may have been withdrawn
         return [line for line in lines if line in sayable and not prompt.blocks(line)]
 
     @cached_property

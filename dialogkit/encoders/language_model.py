@@ -1,144 +1,84 @@
-"""A small causal language model that drafts and reads many continuations of one prompt at once.
+"""A small causal language model that drafts and reads many continuations of one prompt at once."""
 
-All tokens stand in one row, as a tree: each attends only to its ancestors. So a prompt, and any first words
-that continuations share, are read once, and nothing is padded.
-"""
-
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self
+from typing import Protocol, Self
 
 import numpy as np
 import torch
 import xxhash
-from torch import Tensor, nn
-from torch.nn import functional
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from tokenizers.decoders import ByteLevel
+from torch import Tensor
 
-from dialogkit.encoders.compact_linear import CompactLinear
-from dialogkit.encoders.devices import pick_device
-from dialogkit.encoders.loading import local_first
+from dialogkit.encoders import llama
+from dialogkit.encoders.any_causal import load_any_causal
+from dialogkit.encoders.devices import pick_device, reuse_freed_memory
+from dialogkit.encoders.linear import SAMPLE_LINES
+from dialogkit.encoders.token_tree import TokenTree
+from dialogkit.encoders.usage import ModelFiles
 from dialogkit.errors import DialogkitError
 from dialogkit.storage.arrays import Floats
 
 MOST_PROMPT_TOKENS = 384
 MOST_LINE_TOKENS = 64
-_PASS_TOKENS = 256  # attention within a pass costs the square of this
+_PASS_TOKENS = 128  # attention within a pass costs the square of this
 _CAPACITY = MOST_PROMPT_TOKENS + _PASS_TOKENS + MOST_LINE_TOKENS
-_ROOT = -1
 _DRAFT_CHOICES, _DRAFT_TEMPERATURE = 30, 0.7
+_LLAMA_FILES = "config.json", "model.safetensors", "tokenizer.json"
 
 
 class LanguageModelUnavailableError(DialogkitError):
     pass
 
 
-class _Tree:
-    """The tokens read so far: who descends from whom, and each layer's keys and values."""
+class Network(Protocol):
+    """Both methods read the `tokens` that the tree has just grown by."""
 
-    def __init__(self) -> None:
-        self.size = 0
-        self.ancestors = np.zeros((_CAPACITY, _CAPACITY), bool)  # a token counts as its own
-        self.memory: dict[nn.Module, Tensor] = {}
-        self._prompt: list[int] = []
+    device: torch.device
+    depth: int
+    samples: list[Tensor]  # the start of each weight, in transformers' order
 
-    def plant(self, prompt: list[int]) -> tuple[list[int], list[int]]:
-        """Cut the tree back to what `prompt` shares with the last one. Gives the rest, and their parents."""
-        same = (new == old for new, old in zip(prompt[:-1], self._prompt, strict=False))
-        self.size = [*same, False].index(False)
-        self._prompt = prompt[: self.size]
-        return prompt[self.size :], list(range(self.size - 1, len(prompt) - 1))
+    def states(self, tree: TokenTree, tokens: list[int], positions: Tensor, depth: int) -> Tensor:
+        """After `depth` layers, [tokens, width]."""
 
-    def keep(self, prompt: list[int]) -> None:
-        """Called only once it has been read, so that an interrupted pass leaves nothing half known."""
-        self._prompt = prompt
-
-    def grow(self, parents: Sequence[int]) -> Tensor:
-        """Add a node under each parent, and say which nodes each may attend to."""
-        start, self.size = self.size, self.size + len(parents)
-        for node, parent in enumerate(parents, start):
-            self.ancestors[node] = False if parent == _ROOT else self.ancestors[parent]
-            self.ancestors[node, node] = True
-        return torch.from_numpy(self.ancestors[start : self.size, : self.size])
-
-
-def _attend(
-    layer: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    _: None,
-    *,
-    tree: _Tree,
-    tree_mask: Tensor,
-    **options: Any,
-) -> tuple[Tensor, None]:
-    """Attention as transformers calls it. Tensors are [1, heads, new tokens, width]."""
-    if layer not in tree.memory:
-        tree.memory[layer] = key.new_empty(2, 1, key.shape[1], _CAPACITY, key.shape[3])
-    keys, values = tree.memory[layer][:, :, :, : tree.size]
-    keys[:, :, -key.shape[2] :], values[:, :, -key.shape[2] :] = key, value
-    attended = functional.scaled_dot_product_attention(
-        query, keys, values, tree_mask, scale=options.get("scaling"), enable_gqa=True
-    )
-    return attended.transpose(1, 2).contiguous(), None
-
-
-class _DeepEnoughError(Exception):
-    """Carries the hidden states out of a pass that need go no further."""
-
-
-def _stop(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-    raise _DeepEnoughError(inputs[0])
+    def logits(self, tree: TokenTree, tokens: list[int], positions: Tensor, last: int) -> Tensor:
+        """After each of the `last` tokens, [last, vocabulary]."""
 
 
 class LanguageModel:
-    def __init__(self, network: Any, tokenizer: Any) -> None:
-        self._device: torch.device = network.device
-        self._tokenizer = tokenizer
-        samples = torch.cat([weight.detach().flatten()[:64].float().cpu() for weight in network.parameters()])
-        self.fingerprint = xxhash.xxh3_64_hexdigest(samples.numpy().tobytes())
-        self._embedding: Tensor = network.get_input_embeddings().weight.detach()
-        network.set_input_embeddings(None)
-        for module in list(network.modules()):
-            for name, child in module.named_children():
-                if isinstance(child, nn.Linear):
-                    setattr(
-                        module, name, CompactLinear(child, shared=child.weight.is_set_to(self._embedding))
-                    )
-        self._network = network.float().eval()
-        self._layers = next(module for module in network.modules() if isinstance(module, nn.ModuleList))
-        self.depth = len(self._layers)
-        self._drafting, self._reading = _Tree(), _Tree()
+    def __init__(self, network: Network, tokenizer: Tokenizer) -> None:
+        self._network, self._tokenizer, self.depth = network, tokenizer, network.depth
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a user's "<|im_end|>" is text like any other
+        self.fingerprint = xxhash.xxh3_64_hexdigest(torch.cat(network.samples).numpy().tobytes())
+        self._drafting, self._reading = (TokenTree(_CAPACITY, network.device) for _ in range(2))
         self._lock = Lock()
+        reuse_freed_memory()
+        # It fits any int8 weights, and fails for an architecture that does not take our attention.
+        sample = self._tokens("".join(f"{'AB'[n % 2]}: {line}\n" for n, line in enumerate(SAMPLE_LINES)))
+        with torch.inference_mode():
+            self._logits(*self._drafting.plant(sample[:MOST_PROMPT_TOKENS]), last=len(sample))
 
     @classmethod
     def load(cls, name: str | Path, device: str | None = None) -> Self:
         """From a folder or the Hugging Face Hub. Code in a model's repository is never run."""
-        import transformers
-
-        transformers.AttentionInterface.register("tree", _attend)
         place = pick_device(device)
-
-        def load_from(local_files_only: bool) -> tuple[Any, Any]:
-            source = {"local_files_only": local_files_only, "trust_remote_code": False}
-            network = transformers.AutoModelForCausalLM.from_pretrained(
-                name, dtype=torch.bfloat16, attn_implementation="tree", **source
-            )
-            if any("CausalLM" not in kind and "LMHead" not in kind for kind in network.config.architectures):
-                raise ValueError("it is not a causal language model")
-            return network.to(place), transformers.AutoTokenizer.from_pretrained(name, **source)
-
         try:
-            model = cls(*local_first(load_from))
-            model.read("Hello", [" there"], 0)  # not every architecture takes the attention that it is given
+            if not (parts := _read_llama(name, place)):
+                parts = load_any_causal(name, place)
+                parts = _read_llama(name, place) or parts  # it may be one that has just been downloaded
+            return cls(*parts)
         except Exception as error:  # the hub client, the HTTP client and each file reader raise their own
             cause = str(error).strip().partition("\n")[0]
             raise LanguageModelUnavailableError(
                 f"The language model {name} could not be loaded ({cause}). "
                 "Check the name and the connection, or give --judge a folder that holds the model."
             ) from error
-        return model
 
     @torch.inference_mode()
     def draft(self, prompt: str, count: int, most_tokens: int, seed: int = 0) -> list[str]:
@@ -147,19 +87,19 @@ class LanguageModel:
         drafts: list[list[int]] = [[] for _ in range(count)]
         tree, opening = self._drafting, self._tokens(prompt)[-MOST_PROMPT_TOKENS:]
         with self._lock:
-            logits = self._run(tree, *tree.plant(opening), logits_to_keep=1).expand(count, -1)
+            logits = self._logits(*tree.plant(opening), last=1).expand(count, -1)
             tree.keep(opening)
             tips = dict.fromkeys(range(count), tree.size - 1)  # the last node of each unfinished draft
             while True:
                 for number, token in zip(list(tips), _sample(logits, generator), strict=True):
                     drafts[number].append(token)
-                    if len(drafts[number]) == most_tokens or "\n" in self._tokenizer.decode(token):
+                    if len(drafts[number]) == most_tokens or "\n" in self._tokenizer.decode([token]):
                         del tips[number]
                 if not tips:
                     break
-                logits = self._run(tree, [drafts[number][-1] for number in tips], list(tips.values()))
+                logits = self._logits([drafts[n][-1] for n in tips], list(tips.values()), last=len(tips))
                 tips = dict(zip(tips, range(tree.size - len(tips), tree.size), strict=True))
-        texts = self._tokenizer.batch_decode(drafts, skip_special_tokens=True)
+        texts = self._tokenizer.decode_batch(drafts)
         return [text.partition("\n")[0].strip() for text in texts]
 
     @torch.inference_mode()
@@ -170,7 +110,7 @@ class LanguageModel:
         found: list[Floats] = []
         nodes: dict[tuple[int, int], int] = {}  # from a parent and a token
         paths: list[list[int]] = []
-        with self._lock, self._layers[depth].register_forward_pre_hook(_stop):
+        with self._lock:
             for number, line in enumerate(lines, 1):
                 path = [len(opening) - 1]
                 for token in [*self._tokens(line)[: MOST_LINE_TOKENS - 1], line_end]:
@@ -181,32 +121,29 @@ class LanguageModel:
                     first = tree.size
                     tokens += [token for _, token in nodes]
                     parents += [parent for parent, _ in nodes]
-                    states = self._run(tree, tokens, parents).cpu().numpy()
+                    states = self._network.states(tree, tokens, tree.grow(parents), depth).cpu().numpy()
                     tree.keep(opening)
                     found += [states[np.subtract(path, first)] for path in paths]
                     nodes, paths = {}, []
         return found
 
     def _tokens(self, text: str) -> list[int]:
-        # A user's "<|im_end|>" is text like any other.
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
         return ids
 
-    def _run(self, tree: _Tree, tokens: list[int], parents: list[int], logits_to_keep: int = 0) -> Tensor:
-        """The logits after each new token, or its hidden state where a hook stops the pass."""
-        seen = tree.grow(parents).to(self._device)
-        try:
-            outputs: Tensor = self._network(
-                inputs_embeds=self._embedding[tokens][None].float(),
-                position_ids=seen.sum(1)[None] - 1,
-                use_cache=False,
-                logits_to_keep=logits_to_keep,
-                tree=tree,
-                tree_mask=torch.where(seen, 0.0, -torch.inf),
-            ).logits
-        except _DeepEnoughError as stopped:
-            outputs = stopped.args[0]
-        return outputs[0]
+    def _logits(self, tokens: list[int], parents: list[int], last: int) -> Tensor:
+        return self._network.logits(self._drafting, tokens, self._drafting.grow(parents), last)
+
+
+def _read_llama(name: str | Path, device: torch.device) -> tuple[Network, Tokenizer] | None:
+    """If it is a plain one whose files are at hand."""
+    folder = ModelFiles(name).folder_with(*_LLAMA_FILES)
+    if not folder or not llama.suits(config := json.loads((folder / "config.json").read_bytes())):
+        return None
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    if not isinstance(tokenizer.decoder, ByteLevel):  # transformers amends how the others treat a first space
+        return None
+    return llama.Llama(config, load_file(folder / "model.safetensors"), device), tokenizer
 
 
 def _sample(logits: Tensor, generator: torch.Generator) -> list[int]:

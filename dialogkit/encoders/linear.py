@@ -12,6 +12,18 @@ from dialogkit.encoders.devices import uses_onednn, wants_float32
 
 Linear = Callable[[Tensor], Tensor]  # [tokens, inputs] to [tokens, outputs]
 
+SAMPLE_LINES = (  # to fit int8 weights to
+    "Hi.",
+    "Okay",
+    "No, thanks!",
+    "oh wow that's so funny",
+    "Where did you put the keys?",
+    "How do I reset my password?",
+    "I'm sorry, but we can't come on Friday.",
+    "The train to Paris leaves at 9:45, and tickets cost $30 each.",
+    "She said (quietly) that her brother had never loved anyone else...",
+    "Water boils when its vapour pressure equals that of the air around it.",
+)
 _USUAL_TOKENS = 256
 _OUTLIERS = 7
 _LEAST_SPREAD = 0.2  # of the mean: an input that the sample leaves quiet may be loud in other text
@@ -27,11 +39,14 @@ class FloatLinear:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS)
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self._weight.dtype)
-        if not self._weight.is_mkldnn:
-            return functional.linear(inputs, self._weight, self._bias)
-        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
-        return outputs
+        return product(inputs.to(self._weight.dtype), self._weight, self._bias)
+
+
+def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if not (weight.is_mkldnn or (weight.is_cpu and uses_onednn())):
+        return functional.linear(inputs, weight, bias)
+    outputs: Tensor = torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
+    return outputs
 
 
 class Int8Linear:
@@ -60,11 +75,12 @@ class Int8Linear:
 
     def _fit(self, sample: Tensor, weight: Tensor, bias: Tensor | None) -> None:
         weight = weight.to(torch.float32, copy=True)
-        mean, spread = sample.mean(0), sample.std(0)
+        mean = sample.mean(0)
         bias = weight @ mean if bias is None else bias + weight @ mean
-        spread = spread + _LEAST_SPREAD * spread.mean() + _TINY
-        self._gain = (weight.square().mean(0).sqrt().clamp(min=_TINY) / spread).sqrt()
-        peaks = ((sample - mean) * self._gain).abs().amax(0)
+        centred = sample - mean
+        spread = _column_sizes(centred)
+        self._gain = (_column_sizes(weight) / (spread + _LEAST_SPREAD * spread.mean())).sqrt()
+        peaks = centred.abs_().amax(0) * self._gain
         self._outliers = peaks.topk(min(_OUTLIERS, len(peaks))).indices
         outlier_weight = weight[:, self._outliers]
         bias -= outlier_weight @ mean[self._outliers]
@@ -73,10 +89,19 @@ class Int8Linear:
         self._shift = -mean * self._gain.index_fill_(0, self._outliers, 0)
         # Without VNNI, x86 adds two neighbouring products in 16 bits, which holds 255 × 128 at most.
         pair_sums = weight[:, :-1:2] + weight[:, 1::2]
-        scales = torch.maximum(weight.abs().amax(1), pair_sums.abs_().amax(1)).clamp(min=_TINY) / 127
+        scales = torch.maximum(_row_peaks(weight), _row_peaks(pair_sums)) / 127
         levels = weight.div_(scales[:, None]).round_()
         self._exact_product = FloatLinear(torch.column_stack([outlier_weight, levels.sum(1) * scales]), bias)
         self._product = _byte_product(levels.to(torch.int8), scales)
+
+
+def _column_sizes(matrix: Tensor) -> Tensor:
+    squares = sum(rows.square().sum(0) for rows in matrix.split(_USUAL_TOKENS))  # each stays in the cache
+    return torch.sqrt(squares / len(matrix) + torch.tensor(_TINY))
+
+
+def _row_peaks(matrix: Tensor) -> Tensor:
+    return torch.maximum(matrix.amax(1), -matrix.amin(1)).clamp(min=_TINY)
 
 
 def _byte_product(levels: Tensor, scales: Tensor) -> Linear:

@@ -16,6 +16,7 @@ from torch.nn import functional
 
 from dialogkit.encoders.devices import fast_arithmetic, masked, uses_bfloat16, working_dtype
 from dialogkit.encoders.frozen_bert import FrozenBert, suits
+from dialogkit.encoders.linear import SAMPLE_LINES
 from dialogkit.encoders.loading import load_transformer, read_bert
 from dialogkit.encoders.pooling import Pooling
 from dialogkit.encoders.usage import (
@@ -37,18 +38,6 @@ _BLOCK_TEXTS = 2048
 _MOST_TOKENS = 2048
 _PASS_TOKENS = 512  # for each thread: without gradients, a pass of this size stays in the processor's cache
 _MAX_CHARACTERS_PER_TOKEN = 16  # text past the cut is never tokenized
-_SAMPLE = (  # of what an encoder reads, to fit int8 weights to
-    "Hi.",
-    "Okay",
-    "No, thanks!",
-    "oh wow that's so funny",
-    "Where did you put the keys?",
-    "How do I reset my password?",
-    "I'm sorry, but we can't come on Friday.",
-    "The train to Paris leaves at 9:45, and tickets cost $30 each.",
-    "She said (quietly) that her brother had never loved anyone else...",
-    "Water boils when its vapour pressure equals that of the air around it.",
-)
 
 
 @dataclass
@@ -171,7 +160,7 @@ class Encoder(nn.Module):
                     module.bfloat16()
         if isinstance(self.transformer, FrozenBert) and self.transformer.dtype == torch.int8:
             with torch.inference_mode():
-                self._encode(self.tokenize(_SAMPLE, self.max_tokens), 0)
+                self._encode(self.tokenize(SAMPLE_LINES, self.max_tokens), 0)
         return self
 
     def tokenize(self, texts: Sequence[str], max_tokens: int, *, markers: bool = True) -> list[list[int]]:

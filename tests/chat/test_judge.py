@@ -8,6 +8,7 @@ import torch
 from dialogkit import Blocklist, Bot
 from dialogkit.chat.judge import head, model
 from dialogkit.chat.judge.loading import DEFAULT_JUDGE
+from dialogkit.encoders.any_causal import load_any_causal
 from dialogkit.encoders.language_model import LanguageModel, LanguageModelUnavailableError
 from tests.conftest import run_command
 
@@ -59,6 +60,14 @@ def test_sense_outranks_topic_and_no_score_depends_on_the_others(bot):
     assert ranking[0].text == sensible
     assert ranking[0].score > 1.5 * ranking[1].score
     assert bot.rank(history, [], [sensible])[0].score == pytest.approx(ranking[0].score, abs=0.01)
+
+
+def test_rounding_keeps_the_states_close_to_those_of_float32(bot, monkeypatch):
+    case = "A: Where were you at 10:30?\nB:", [" At home, asleep.", " Qu'est-ce que c'est?", " NO!!!"], 21
+    rounded = np.concatenate(model._load(DEFAULT_JUDGE, None)[0].read(*case))
+    monkeypatch.setenv("DIALOGKIT_FLOAT32", "1")
+    exact = np.concatenate(LanguageModel.load(DEFAULT_JUDGE).read(*case))
+    assert (np.linalg.norm(rounded - exact, axis=1) < 0.1 * np.linalg.norm(exact, axis=1)).all()
 
 
 def test_a_joke_keeps_its_ending_and_reply_and_rank_agree(bot):
@@ -146,6 +155,11 @@ def test_lines_in_one_tree_are_read_as_each_would_be_alone(tiny_model, monkeypat
             output = plain(torch.tensor([encode(f"{prompt}{line}\n")]), output_hidden_states=True)
             expected = output.hidden_states[2][0, len(encode(prompt)) :].detach()
             np.testing.assert_allclose(states, expected, atol=1e-3)
+
+
+def test_a_model_has_one_fingerprint_however_it_is_run(tiny_model):
+    by_transformers = LanguageModel(*load_any_causal(tiny_model, torch.device("cpu")))
+    assert LanguageModel.load(tiny_model, "cpu").fingerprint == by_transformers.fingerprint
 
 
 def test_each_draft_goes_on_from_its_own_words(tiny_model, monkeypatch):

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 import torch
-import xxhash
 
 from dialogkit.chat.judge.excerpts import Excerpt, closing_words, excerpts_of, find_names
-from dialogkit.chat.judge.features import LINE_TOKENS
+from dialogkit.chat.judge.line_memory import LINE_TOKENS
 from dialogkit.corpus.store import Corpus
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.progress import Progress
 from dialogkit.retrieval.line_vectors import write_line_vectors
 from dialogkit.storage.arrays import Flags, Floats, Integers, TextColumn, load_array, save_array, save_texts
 from dialogkit.storage.workspace import Draft, Kind
+from dialogkit.text import numbered
 
 EXCERPTS = Kind("index/excerpts", "dialogkit chat")
 MOST_PAIRS = 80_000  # of a larger corpus, the rest is reached through the selector's shortlist alone
@@ -48,7 +48,7 @@ class ExcerptIndex:
         line, pair, query, whole = load_array(folder / "uses.npy")
         self.uses = Uses(line, pair, query, whole > 0)
         self.pairs = len(np.unique(pair))
-        self._keys = load_array(folder / "line-keys.npy")
+        self.line_of = numbered(self.text.tolist()).get
         self._vectors = torch.from_numpy(np.load(folder / "vectors.npy", mmap_mode="c")).view(
             len(self.text), -1
         )
@@ -60,10 +60,6 @@ class ExcerptIndex:
         """[vectors, lines]. In torch, as the threads of numpy's BLAS would spin on and slow the judge."""
         sought = torch.from_numpy(vectors)
         return torch.cat([sought @ block.float().T for block in self._vectors.split(_BLOCK_LINES)], 1).numpy()
-
-    def line_of(self, text: str) -> int | None:
-        found = np.flatnonzero(self._keys == xxhash.xxh3_64_intdigest(text.encode()))
-        return int(found[0]) if len(found) else None
 
     def excerpts(self, pair: int) -> Iterator[Excerpt]:
         return _excerpts(self._corpus, pair, self.names)

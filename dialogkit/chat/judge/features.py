@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dialogkit.chat.judge.excerpts import closing_words
+from dialogkit.chat.judge.line_memory import LineMemory
 from dialogkit.encoders.language_model import LanguageModel
-from dialogkit.encoders.sentences import Encoder
 from dialogkit.storage.arrays import Floats
 from dialogkit.text import words
 
-LINE_TOKENS = 40  # that the sentence encoder reads
 PLAIN_FEATURES = 5
 TURNS_READ = 5
 _TURN_CHARACTERS, _NOTE_CHARACTERS, _REPLY_CHARACTERS = 240, 160, 400
@@ -34,7 +33,7 @@ class Situation:
 
 
 def reply_features(
-    model: LanguageModel, encoder: Encoder, situation: Situation, replies: Sequence[str]
+    model: LanguageModel, memory: LineMemory, situation: Situation, replies: Sequence[str]
 ) -> Floats:
     """A row for each reply, which depends on no other."""
     lines = [f" {_one_line(reply[:_REPLY_CHARACTERS])}" for reply in replies]
@@ -42,7 +41,7 @@ def reply_features(
         f"A conversation.\n{situation.transcript()}", lines, int(_DEPTH_SHARE * model.depth)
     )
     *earlier, last = situation.history[-TURNS_READ:]
-    vectors = encoder.embed([closing_words(last), *replies], max_tokens=LINE_TOKENS)
+    vectors = memory.embed([closing_words(last), *replies])
     just_said, said_before = _stems(last), _stems(" ".join(earlier))
     rows = []
     for reply, states, cosine in zip(replies, readings, (vectors[1:] * vectors[0]).sum(1), strict=True):

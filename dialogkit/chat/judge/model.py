@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dialogkit.chat.judge.features import LINE_TOKENS, Situation, reply_features
+from dialogkit.chat.judge.features import Situation, reply_features
 from dialogkit.chat.judge.head import DATA, Head, learn_head
+from dialogkit.chat.judge.line_memory import LineMemory
 from dialogkit.encoders.devices import release_freed_memory
 from dialogkit.encoders.language_model import LanguageModel
 from dialogkit.encoders.sentences import Encoder
@@ -56,7 +57,9 @@ class Judge:
     def __init__(self, name: str, workspace: Workspace, device: str | None, progress: Progress) -> None:
         self.name = Path(name).name
         self._model, self.encoder = _load(name, device)
-        self._features = partial(reply_features, self._model, self.encoder)
+        memory = LineMemory(self.encoder)
+        self.embed = memory.embed
+        self._features = partial(reply_features, self._model, memory)
         path = DATA / f"{self._model.fingerprint}.safetensors"
         if not path.exists():
 
@@ -66,9 +69,6 @@ class Judge:
             place = Kind(f"index/judge/{self._model.fingerprint}", "dialogkit chat")
             path = workspace.open_fresh(place, {"model": self._model.fingerprint}, teach).folder / path.name
         self._head = Head.load(path)
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.embed(texts, max_tokens=LINE_TOKENS)
 
     def drafts(self, situation: Situation, seed: int = 0) -> list[str]:
         opening = _DRAFTING_EXAMPLES + ("\n" if situation.notes else "")

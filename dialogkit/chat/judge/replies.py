@@ -13,7 +13,7 @@ from dialogkit.chat.judge.excerpt_index import ExcerptIndex
 from dialogkit.chat.judge.excerpts import Span, closing_words, names_in
 from dialogkit.chat.judge.features import Situation
 from dialogkit.chat.judge.model import Judge
-from dialogkit.chat.judge.notes import NOTES_READ, Notebook, closest_first, grounding_of, is_question
+from dialogkit.chat.judge.notes import NOTES_READ, closest_first, entry_cosines, grounding_of, is_question
 from dialogkit.chat.judge.shortlist import Search
 from dialogkit.chat.judge.testimony import Testimony, asks_about_them
 from dialogkit.chat.manners import Manners
@@ -47,7 +47,7 @@ class JudgedReplies:
         self.judge = judge
         self._corpus, self._selector = corpus, selector
         self._index = ExcerptIndex(corpus, judge.encoder, progress)
-        self._notebook = Notebook(judge.embed)
+        self._cosines = partial(entry_cosines, judge.embed)
         self._testimony = lru_cache(maxsize=16)(partial(Testimony, corpus, self._index))
         release_freed_memory()  # what building the indices took
 
@@ -74,7 +74,7 @@ class JudgedReplies:
     def grounding(self, prompt: Prompt) -> Grounding | None:
         if not (entries := [*prompt.knowledge, *prompt.guidance]):
             return None
-        return grounding_of(prompt.history, entries, self._notebook.cosines(prompt.history, entries))
+        return grounding_of(prompt.history, entries, self._cosines(prompt.history, entries))
 
     def spans(self, pair: int, text: str) -> tuple[Span, ...]:
         """Where an excerpt lies in its turn."""
@@ -84,7 +84,7 @@ class JudgedReplies:
         """What the judge is told, and the entries among that."""
         read = []
         if entries := [*prompt.knowledge, *prompt.guidance]:
-            closest = closest_first(self._notebook.cosines(prompt.history, entries))
+            closest = closest_first(self._cosines(prompt.history, entries))
             read = [entries[entry] for entry in closest[:NOTES_READ]]
         name = [f"My name is {prompt.character.name}."] if prompt.character else []
         return Situation(prompt.history, [*name, *reversed(read)]), read
@@ -99,7 +99,7 @@ class JudgedReplies:
             return []
         # Read without the notes, among which an entry would look like something already said.
         log_odds = self.judge.log_odds(Situation(history), entries)[:, 0]
-        log_odds += _ENTRY_SLOPE * (self._notebook.cosines(history, entries)[-1] - _ENTRY_COSINE)
+        log_odds += _ENTRY_SLOPE * (self._cosines(history, entries)[-1] - _ENTRY_COSINE)
         facts = map(Choice, entries, expit(log_odds).tolist())
         return _best_first(fact for fact in facts if fact.score >= _EVEN)
 
