@@ -202,7 +202,9 @@ def test_published_encoders_agree_with_sentence_transformers(oracle, name, promp
     except EncoderUnavailableError:
         pytest.skip(f"{name} cannot be downloaded")
     options = {"prompts": prompts, "default_prompt_name": "query"} if prompts else {}
-    assert_alike(encoder, oracle.SentenceTransformer(name, device="cpu", **options))
+    model = oracle.SentenceTransformer(name, device="cpu", **options)
+    assert_alike(encoder, model)
+    assert_alike(Encoder.open(name), model)
 
 
 def test_the_card_gives_a_renamed_e5_its_prompts(oracle, tiny_encoder, tmp_path):

@@ -176,7 +176,7 @@ class Bot:
         least = self.min_confidence or 0.0
         replies = tuple(map(self._as_reply, self._replies.choose(prompt, alternatives + 1, least)))
         if replies and replies[0].score >= least:
-            return replace(replies[0], alternatives=replies[1:])
+            return replace(replies[0], alternatives=replies[1:]) if replies[1:] else replies[0]
         score = replies[0].score if replies else 0.0
         return Reply(self.fallback, score, alternatives=replies[:alternatives], selector=self.selector)
 

@@ -36,12 +36,15 @@ def chat(
     """
     from dialogkit.chat.bot import Bot
     from dialogkit.chat.knowledge import read_knowledge
-    from dialogkit.chat.log import ChatLog
     from dialogkit.cli.terminal import Terminal
     from dialogkit.corpus.blocklist import Blocklist
 
     entries = read_knowledge(knowledge) if knowledge else []
-    chat_log = ChatLog(log) if log else None
+    chat_log = None
+    if log:
+        from dialogkit.chat.log import ChatLog
+
+        chat_log = ChatLog(log)
     with progress_bar() as progress:
         bot = Bot.load(
             workspace,

@@ -7,17 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-
-import typer
+from typing import TYPE_CHECKING
 
 from dialogkit.chat.bot import Bot
 from dialogkit.chat.limits import MAX_LINE_CHARACTERS, MAX_TURNS
-from dialogkit.chat.log import ChatLog
 from dialogkit.chat.reply import Character, Reply
 from dialogkit.cli.common import console, note, say, say_json
 from dialogkit.cli.explanations import show_grounding, show_scores, show_source
 from dialogkit.errors import DialogkitError
 from dialogkit.text import printable
+
+if TYPE_CHECKING:
+    from dialogkit.chat.log import ChatLog
 
 _HELP = "/again, /why, /alternatives, /reset, /save [FILE], /quit"
 
@@ -28,7 +29,7 @@ class Terminal:
     character: Character | None = None
     knowledge: list[str] = field(default_factory=list)
     as_json: bool = False
-    log: ChatLog | None = None
+    log: "ChatLog | None" = None
     history: list[str] = field(default_factory=list)
     last_reply: Reply | None = None
     rejected: list[str] = field(default_factory=list)  # the replies to the last line that /again replaced
@@ -47,7 +48,8 @@ class Terminal:
             if self.as_json:
                 _say_as_json(reply)
             else:
-                typer.echo(printable(" ".join(reply.text.split())))
+                sys.stdout.write(printable(" ".join(reply.text.split())) + "\n")
+                sys.stdout.flush()  # a program may be waiting for it
 
     def _converse(self) -> None:
         commands: dict[str, Callable[[str], None]] = {

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 from dialogkit.errors import DialogkitError
-from dialogkit.scraping.text_files import read_lines
 from dialogkit.text import words
 
 # Scripts coin more compounds of these than any list holds, and hardly an innocent word contains them.
@@ -61,6 +60,8 @@ def _words(text: str) -> list[str]:
 
 
 def _read_entries(path: Path) -> list[str]:
+    from dialogkit.scraping.text_files import read_lines  # slow to import, and most chats have no such file
+
     lines = (line for _, line in read_lines(path) if not line.lstrip().startswith("#"))
     entries = [entry for line in lines for cell in re.split("[,;\t]", line) if (entry := cell.strip(' "'))]
     if not entries:

@@ -159,7 +159,7 @@ class Encoder(nn.Module):
                 if isinstance(module, nn.Linear):
                     module.bfloat16()
         if isinstance(self.transformer, FrozenBert) and self.transformer.dtype == torch.int8:
-            with torch.inference_mode():
+            with torch.inference_mode(), fast_arithmetic(self.device):
                 self._encode(self.tokenize(SAMPLE_LINES, self.max_tokens), 0)
         return self
 
