@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ MAX_PAGE_BYTES = 25_000_000
 _TEXT_FILE = re.compile(r"/[^/.][^/]*\.txt$")
 # Discord's types of message that a person wrote, as DiscordChatExporter names and the API numbers them.
 _WRITTEN_ON_DISCORD = ("Default", "Reply", "0", "19", "")
+_WRITTEN_ON_SLACK = ("", "thread_broadcast", "file_share", "me_message")
 
 
 def read_chat_text(path: Path) -> Iterator[Conversation]:
@@ -57,13 +59,17 @@ def read_telegram_page(path: Path) -> Iterator[Conversation]:
 
 
 def read_chat_json(whole: Any) -> Iterator[Conversation] | None:
-    """Telegram's export of a chat or an account, or Discord's of a channel. None for any other JSON."""
+    """An export by Telegram, Discord, Messenger or Slack. None for any other JSON."""
     if isinstance(whole, list):
+        if _at(_first(whole), "type") == "message" and _at(_first(whole), "ts"):
+            return _conversations(_slack(whole))
         return _conversations(_discord(whole)) if _is_discord(whole) else None
     if not isinstance(whole, dict):
         return None
     if _is_discord(whole.get("messages")):
         return _conversations(_discord(whole["messages"]), title=as_text(_at(whole, "channel", "name")))
+    if "participants" in whole and _at(_first(whole.get("messages")), "timestamp_ms"):
+        return _conversations(_messenger(whole["messages"]), title=as_text(whole.get("title")))
     if _is_telegram(whole):
         return _conversations(_telegram(whole["messages"]), title=as_text(whole.get("name")))
     lists = (_at(whole, key, "list") for key in ("chats", "left_chats"))
@@ -77,13 +83,12 @@ def _account(chats: list[dict[str, Any]]) -> Iterator[Conversation]:
 
 
 def _is_discord(messages: Any) -> bool:
-    first = messages[0] if isinstance(messages, list) and messages else None
+    first = _first(messages)
     return isinstance(_at(first, "author"), dict) and isinstance(_at(first, "content"), str)
 
 
 def _is_telegram(chat: Any) -> bool:
-    messages = _at(chat, "messages")
-    first = messages[0] if isinstance(messages, list) and messages else None
+    first = _first(_at(chat, "messages"))
     return _at(first, "type") in ("message", "service") and _at(first, "date") is not None
 
 
@@ -105,6 +110,30 @@ def _discord(messages: list[Any]) -> Iterator[Message]:
         sender, text = next(filter(None, names), ""), as_text(_at(item, "content"))
         if text and sender and as_text(item.get("type")) in _WRITTEN_ON_DISCORD:
             yield Message(sender, text, number, read_moment(as_text(item.get("timestamp"))))
+
+
+def _messenger(messages: list[Any]) -> Iterator[Message]:
+    """The newest comes first in the file."""
+    for number, item in reversed(list(enumerate(messages, 1))):
+        sender, text, time = (as_text(_at(item, key)) for key in ("sender_name", "content", "timestamp_ms"))
+        if text and sender and _at(item, "call_duration") is None:
+            yield Message(sender, text, number, read_moment(time))
+
+
+def _slack(messages: list[Any]) -> Iterator[Message]:
+    names = {
+        as_text(_at(item, "user")): _at(item, "user_profile", "real_name")
+        for item in messages
+        if _at(item, "user_profile")
+    }
+    for number, item in enumerate(messages, 1):
+        user, text, time, kind = (as_text(_at(item, key)) for key in ("user", "text", "ts", "subtype"))
+        if text and user and kind in _WRITTEN_ON_SLACK:
+            yield Message(as_text(names.get(user)) or user, unescape(text), number, read_moment(time))
+
+
+def _first(items: Any) -> Any:
+    return items[0] if isinstance(items, list) and items else None
 
 
 def _at(value: Any, *keys: str) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from dialogkit.scraping.clock import DATE, TIME, Moment, read_moment, seconds_between
@@ -15,19 +15,25 @@ _TOP_LINES = 300  # a group's chat may open with many notices
 _UNSEEN = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _APP_MARK = "\u200e"  # on an iPhone, what the app itself writes starts with it
 _WHEN = rf"(?:{DATE}[,.،]?\s(?:[^\W\d]{{1,4}}\s)?{TIME}|{TIME},\s{DATE})"
+_YEARLESS = r"\d\d?[/.]\d\d?\.?"  # in messages that were copied and not exported
 _STAMP = re.compile(
-    rf"\[({_WHEN})\]:? ?|({_WHEN}) [-–—] |({DATE},? \d\d?:\d\d(?::\d\d)?(?: ?(?i:[ap]\.?m\.?))?)(?::|,|) "
+    rf"\[({_WHEN}|{_YEARLESS},\s{TIME})\]:? ?"
+    rf"|({_WHEN}) [-–—] |({DATE},? \d\d?:\d\d(?::\d\d)?(?: ?(?i:[ap]\.?m\.?))?)(?::|,|) "
 )
 _SENDER = re.compile(r"([^\n]{1,80}?) ?(?::(?:\s|$)|：)")
 _QUOTE = re.compile('["“”„«»]')  # an open one shows a notice: Ada named the group "Plans: June"
 _DISCORD_RULE = "=" * 62
 _DISCORD_STAMP = re.compile(r"\[(?P<when>[^\[\]]{8,60})\] +(?P<sender>\S.{0,80}?)(?: \(pinned\))?")
+# Above each message that was copied from Telegram's or Discord's window.
+_COPIED_STAMP = re.compile(r"(?P<sender>\S.{0,80}?)(?:, (\[)| — )(?P<when>[^\[\]]{8,40})(?(2)\]:?)")
+_RECENT = re.compile(r"(?:Today|Yesterday) at \d")
+_COPIED_NOTE = re.compile(r"\[(?: .* |(?:In reply to|Forwarded from) .*)\]")
 _DISCORD_SECTION = re.compile(r"\{(?:Attachments|Embed|Reactions|Stickers|Components|Forwarded Message)\}")
 
 # What WhatsApp writes under a person's name with no mark.
 _STUB = re.compile(
     r"""<(?=[^<>]*\ )[^<>]*(?:\b(?:multi)?m[eéí]d[iy]|меди|omit|وسائط|מדיה)[^<>]*>
-    | <[^<>\0-ӿ]{2,}> | <\w+\ ?:\ [^<>]+\.\w+> | null
+    | <[^<>\0-ӿ][^<>!-ӿ]+> | <\w+\ ?:\ [^<>]+\.\w+> | null
     | .+\.\w{2,4}\ \((?:file|datei|archivo|arquivo|fichier|bestand|dosya|файл)\ \w+\)
     | (?:IMG|VID|AUD|PTT|STK|DOC)-\d{8}-WA\d+\.\w*\ ?\(.+\)
     | (?:image|video|audio|sticker|gif|contact\ card|video\ note|[^\n]*document)\ omitted
@@ -42,6 +48,9 @@ _STUB = re.compile(
     | (?:est|ess)a\ mensagem\ foi\ apagada | mensagem\ apagada | você\ apagou\ (?:est|ess)a\ mensagem
     | ce\ message\ a\ été\ supprimé | vous\ avez\ supprimé\ ce\ message | appel\ (?:vocal|vidéo)\ manqué
     | questo\ messaggio\ è\ stato\ eliminato | hai\ eliminato\ questo\ messaggio
+    | (?:video)?chiamata\ (?:vocale\ )?persa | gemiste\ (?:spraak|video)oproep
+    | ta\ wiadomość\ została\ usunięta | usunąłeś(?:/aś)?\ tę\ wiadomość | це\ повідомлення\ видалено
+    | detta\ meddelande\ (?:har\ raderats|raderades) | 삭제된\ 메시지입니다 | このメッセージは削除されました
     | dit\ bericht\ is\ verwijderd | (?:je|u)\ hebt\ dit\ bericht\ verwijderd
     | bu\ mesaj\ silindi | bu\ mesajı\ sildiniz | pesan\ ini\ (?:telah\ )?dihapus
     | (?:это|данное)\ сообщение\ удалено | вы\ удалили\ (?:это|данное)\ сообщение
@@ -56,6 +65,7 @@ _DISCORD_NOTICE = re.compile(
     r"|(?:Added|Removed) a recipient|Added .{1,40} to the group|Removed .{1,40} from the group"
     r"|Started a call(?: that lasted [\d,]+ minutes)?)\.|Changed the channel name: .*"
 )
+_POLL_OPTION = re.compile(r"[^\W\da-z]{2,20} ?: .{0,200} \(\d+ \w+\)")
 _LONGEST_STUB = 300
 
 
@@ -84,7 +94,7 @@ def read_chat_log(lines: list[str]) -> Reading | None:
 
 def is_chat_log(top: list[str]) -> bool:
     filled = list(filter(str.strip, top[:_TOP_LINES]))
-    if _is_discord(filled):
+    if _is_discord(filled) or _is_copied(filled):
         return True
     if not any(_STAMP.match(_plain(line)) for line in filled[:3]):
         return False
@@ -101,11 +111,23 @@ def _is_discord(filled: list[str]) -> bool:
     return len(filled) > 1 and filled[0].strip() == _DISCORD_RULE and filled[1].startswith("Guild: ")
 
 
+def _is_copied(filled: list[str]) -> bool:
+    return bool(filled and _copied_stamp(filled[0], 1)) and any(_copied_stamp(line, 1) for line in filled[1:])
+
+
+def _copied_stamp(line: str, number: int) -> Message | None:
+    stamp = _COPIED_STAMP.fullmatch(_plain(line).strip())
+    if stamp and ((moment := read_moment(stamp["when"])) or _RECENT.match(stamp["when"])):
+        return Message(stamp["sender"], "", number, moment)
+    return None
+
+
 def log_messages(lines: Iterable[str]) -> Iterator[Message]:
     """What people typed, without notices and stubs for media."""
     rest = iter(lines)
     top = list(islice(rest, _TOP_LINES))
-    read = _discord if _is_discord(list(filter(str.strip, top))) else _whatsapp
+    filled = list(filter(str.strip, top))
+    read = _discord if _is_discord(filled) else _copied if _is_copied(filled) else _whatsapp
     return (message for message in read(enumerate(chain(top, rest), 1)) if message.text)
 
 
@@ -136,12 +158,19 @@ def typed(text: str) -> str:
         return ""  # a notice; below a stub there may be a caption
     first, _, caption = _UNSEEN.sub("", _before_attachment(text)).strip().partition("\n")
     if len(first) < _LONGEST_STUB:
-        if _DISCORD_NOTICE.fullmatch(first) or (first == "POLL:" and "\nOPTION: " in caption):
+        if _DISCORD_NOTICE.fullmatch(first) or _is_form(first, caption):
             return ""
         if _STUB.fullmatch(first.rstrip(".")):
             first = ""
     whole = f"{first}\n{caption}".strip()
     return _EDITED.sub("", whole) if whole.endswith(">") else whole
+
+
+def _is_form(first: str, rest: str) -> bool:
+    """Whether a message is a poll, in any language, or an event."""
+    if first.startswith("EVENT: "):
+        return "Event Start time: " in rest
+    return first.isupper() and first.endswith(":") and bool(_POLL_OPTION.fullmatch(rest.rpartition("\n")[2]))
 
 
 def _before_attachment(text: str) -> str:
@@ -168,7 +197,9 @@ def _whatsapp(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
         message, parts, style = None, [], stamp.lastindex
         sender = _SENDER.match(plain, stamp.end())
         if sender and sender[1].strip("~ \t") and len(_QUOTE.findall(sender[1])) % 2 == 0:
-            moment = read_moment(stamp[1] or stamp[2] or stamp[3])
+            moment = read_moment(
+                re.sub(rf"^({_YEARLESS})(?<!\.)\.?,", r"\1/2000,", stamp[1] or stamp[2] or stamp[3])
+            )
             message = Message(sender[1].removeprefix("~").strip(), "", number, moment)
             parts = [_after_colons(line, plain[: sender.end()])]
     if message:
@@ -180,6 +211,19 @@ def _after_colons(line: str, prefix: str) -> str:
     """The text after the sender, with its unseen marks, which `prefix` has lost."""
     colons = prefix.count(":") + prefix.count("：")
     return re.split("[:：]", line.rstrip(), maxsplit=colons)[-1].lstrip(" \xa0")
+
+
+def _copied(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
+    message, parts = None, list[str]()
+    for number, line in lines:
+        if following := _copied_stamp(line, number):
+            if message:
+                yield replace(message, text=typed("\n".join(parts)))
+            message, parts = following, []
+        elif not _COPIED_NOTE.fullmatch(line.strip()):
+            parts.append(line.rstrip())
+    if message:
+        yield replace(message, text=typed("\n".join(parts)))
 
 
 def _discord(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:

@@ -133,7 +133,8 @@ def _read_text(text: str, format: str) -> tuple[Reading, str]:
         reading = _read_plain(text)
     else:
         text = _as_html(text, format)
-        reading = _infer(_lines(page_text(text)))
+        reading = _infer(_lines(shown := page_text(text)))
+        title = title or (stated_title(shown) if "*** START OF" in shown[:5000] else "")
     reading.title = title
     return reading, "" if format in ("fountain", "text") else page_title(text)
 

@@ -31,8 +31,14 @@ _IN_ITALICS = re.compile(
     r"(?P<text>(?:[^<]++|</?(?:a|span|b|strong)\b[^<>]*+>)++)</(?:i|em)>(?=[\s.]*+</(?:p|dd|li|div|blockquote|td)>)",
     re.IGNORECASE,
 )
+_STAGE_DIRECTION = re.compile(
+    r"""(?P<opening><(?:p|div) class=["'](?:stage|scenedesc|direction)[\w -]*+["']>)"""
+    r"(?P<text>(?:[^<]++|</?(?:a|span|b|i|em|br)\b[^<>]*+>)++)(?=</(?:p|div)>)"
+)
+_EDIT_LINK = re.compile(r'<span class="mw-editsection">.{0,1000}?\]</span></span>')
 _IN_BOLD = re.compile(
-    r"<(?:p|dd|li|div|br)\b[^<>]*+>\s*+<(?:b|strong)>(?P<name>[^\W\d_][^<\n]{0,40}+)</(?:b|strong)>"
+    r"<(?:p|dd|li|div|br)\b[^<>]*+>\s*+(?:[(\[]?\d[\d:]++[)\]]? )?"  # and a time
+    r"<(?:b|strong)>(?P<name>[^\W\d_][^<\n]{0,40}+)</(?:b|strong)>"
     r"(?=(?P<speech>[ \xa0]*+[A-Z\"“'‘¿¡])?)"
 )
 _PARAGRAPH_TAG = re.compile(r"(?i)<(?:p|td|dd|div|li|br|blockquote)\b")
@@ -42,6 +48,7 @@ _SECTION = re.compile(
     r"<h[2-4]\b[^<>]*+>(?!\W*+(?i:act|scene|int|ext)\b)((?=[^<:a-z]*+[a-z])[^<:]{1,200}+)</h[2-4]>"
 )
 _MAX_CELLS = 4
+_MAX_LINES_OF_A_CELL = 50
 _SOURCE_LINES_PER_TAG = 12  # with fewer line-ending tags than this, the source's own line ends are meant
 
 
@@ -68,13 +75,13 @@ def page_text(markup: str) -> str:
             if open_pres == starts:
                 pieces.append(_PRE)
         elif tag == "br":
-            pieces.append(_BREAK * starts)
+            pieces.append((_BREAK if name_cell is None else " ") * starts)
         elif tag in _PARAGRAPHS:
             pieces.append(_PARAGRAPH)
         elif tag in _ROWS:
             pieces.append(_ROW)
-            if tag == "tr" and starts:
-                name_cell = _speaker_cell(element)
+            if tag == "tr":
+                name_cell = _speaker_cell(element) if starts else None
         elif tag in ("td", "th"):
             pieces.append(": " if not starts and element is name_cell else " ")
         pieces.append((element.text if starts else element.tail) or "")
@@ -95,6 +102,8 @@ def _type_as_signs(markup: str) -> str:
     if "smcap" in markup:
         markup = _SMALL_CAPITALS.sub(lambda span: span[1].upper(), markup)
     markup = _IN_ITALICS.sub(_bracketed, markup)
+    markup = _STAGE_DIRECTION.sub(_bracketed, markup)
+    markup = _EDIT_LINK.sub("", markup) if "editsection" in markup else markup
     if first := _IN_BOLD.search(markup):
         markup = markup[: first.end()] + _SECTION.sub(r"<p>SCENE: \1</p>", markup[first.end() :])
     openings = _IN_BOLD.findall(markup)
@@ -110,18 +119,18 @@ def _type_as_signs(markup: str) -> str:
     return _IN_BOLD.sub(with_colon, markup)
 
 
-def _bracketed(italics: re.Match[str]) -> str:
-    text = italics["text"].strip()
-    return (
-        italics[0]
-        if text[:1] in "([" or text[-1:] in ")]" or ":" in text[:50]
-        else f"{italics['opening']}({text})"
-    )
+def _bracketed(paragraph: re.Match[str]) -> str:
+    text = paragraph["text"].strip()
+    if text[:1] in "([" or text[-1:] in ")]" or ":" in text[:50]:
+        return paragraph[0]
+    return f"{paragraph['opening']}({text})"
 
 
 def _speaker_cell(row: etree._Element) -> etree._Element | None:
     """The cell that holds only a name, in a transcript set as a table."""
     if not 2 <= len(row) <= _MAX_CELLS or row.find(".//table") is not None:
+        return None
+    if len(row.findall(".//br")) > _MAX_LINES_OF_A_CELL:  # a table that lays out the whole page
         return None
     place = speaker_cell(["".join(map(str, cell.itertext())) for cell in row])
     return None if place is None else row[place]

@@ -15,6 +15,7 @@ _LABEL = re.compile(
     r"(?:[(\[{<][^()\[\]{}<>]{0,400}+[)\]}>][^:：()\[\]{}<>!?]{0,30}+){0,2})"
     r"[:：](?!//|(?<=\d:)\d\d)(?:\*\*(?= ))?"
 )
+_LABEL_IN_BRACKETS = re.compile(r"\[([^\W\d_][^:()\[\]]{0,40}+)\]:")
 _INNER_LABEL = re.compile(
     r"(?<=[.?!)\]\"”…-])(?<!\b[MD][Rr]\.)(?<!\bM[Ss]\.)(?<!\b(?i:mrs)\.)(?<!\w-(?=\w)) *+"
     r"(?=((?:(?i:mrs?|ms|dr)\. )?[A-Z][\w'’]{1,20}+(?: (?:and |& )?[A-Z#\d][\w'’]{0,20}+)?)"
@@ -34,6 +35,7 @@ _SOUND_CUE = re.compile(
     r"|ambien[ct]e?)(?: ?#?\d+)?$",
     re.IGNORECASE,
 )
+_DASHED_LABEL = re.compile(r" ?[-–—]+ | ?\.\.\.")
 _SENTENCE_WORDS = re.compile(
     r"\b(?:I|[Ii]t's|you|we|is|are|was|said|says|this|that|here's)\b"
     r"|^(?:And|But|So|For|Or|Like|In|To|Step|Number|Rule) [a-z\d]"
@@ -48,10 +50,15 @@ _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?+(?:[.,:]\d{1,3}+)?+(?: ?[AaPp][Mm]\b)?"
 _TIME = rf"[(\[]?{_CLOCK}(?: ?(?:-++>?|–) ?{_CLOCK})?[)\]]?"
 _PERSON = r"[^\W\d_a-z][\w.'’-]{0,25}+(?:,? (?:[^\W_a-z][\w.'’-]{0,25}+(?!:\d)|de|v[ao]n)){0,4}"
 _TIME_FIRST = re.compile(rf"{_TIME}(?:[\s:|–—-]++|$)")
-_NAME_FIRST = re.compile(rf"\[?({_PERSON}(?: \([^()\d]{{1,40}}\))?)\]?[\s:|•·,–—-]++{_TIME}(?:[\s:]++|$)")
-_NAME_ALONE = re.compile(rf"\[?({_PERSON})(?<!\.)(?:\]\s*+(.*))?")
+_ANY_NAME = r"(?<=\[)[^\W\d][^\[\]:]{0,40}+(?=\])"  # as a meeting's guest typed it
+_NAME_FIRST = re.compile(
+    rf"\[?({_PERSON}(?: \([^()\d]{{1,40}}\))?|{_ANY_NAME})\]?[\s:|•·,–—-]++{_TIME}(?:[\s:]++|$)"
+)
+_TIME_MARK = re.compile(r"\d\d:\d\d:\d\d")  # which some transcripts set every few minutes
+_NAME_ALONE = re.compile(rf"\[?({_PERSON})(?<!\.)(?:\]:?\s*+(.*))?")
 _NUMBERED = re.compile(
-    r"(\s*+)\(?(\d{1,4})(?: ?[-–.):]\s*+|\s++)(?=([^\W\d_][\w .'’&/#-]{0,30}+)(?:[:(\[]|$))"
+    r"(\s*+)\(?(\d{1,4})(?: ?[-–.):]\s*+|\s++)"
+    r"(?=([^\W\d_][\w .'’&/#-]{0,30}+(?=[:(\[]|$)|[A-Z]++(?:\.? #?[A-Z\d]++){0,2}(?=\s{2})))"
 )
 
 
@@ -62,9 +69,9 @@ class Label(NamedTuple):
 
 
 def label_of(text: str) -> Label | None:
-    match = _LABEL.match(text) if ":" in text or "：" in text else None
+    match = (_LABEL.match(text) or _LABEL_IN_BRACKETS.match(text)) if ":" in text or "：" in text else None
     if match and (name := _name(match[1])):
-        return Label(name, text[match.end() :].strip(), asides_of(match[0]))
+        return Label(name, text[match.end() :].strip(), asides_of(match[0]) if match.re is _LABEL else ())
     return None
 
 
@@ -75,7 +82,9 @@ def is_credit(text: str) -> bool:
 
 def is_sound_cue(text: str) -> bool:
     """Whether the line is a radio script's cue for the studio: `MUSIC: STING`, `[FX: Door]`."""
-    return _SOUND_CUE.match(_any_label(text.lstrip("(["))) is not None
+    text = text.lstrip("([")
+    label = _any_label(text) or (text.isupper() and _DASHED_LABEL.split(text, 1)[0])
+    return bool(label and label != text and _SOUND_CUE.match(label))
 
 
 def _any_label(text: str) -> str:
@@ -106,6 +115,10 @@ def find_labels(texts: list[str]) -> dict[int, Label]:
             return False
         if counts[name.upper()] >= 3:
             return True
+        above = labels.get(index - 1)
+        is_prose = not name.isupper() and (rest[:1].islower() or not name.istitle())
+        if above and not above.rest and is_prose and counts[above.name.upper()] > counts[name.upper()] == 1:
+            return False  # the first words under a cue
         if index not in dialog and counts[name.upper()] == 1 and not _is_talk(index, rest, texts):
             return False  # a credit or a cast list, before or after the talk
         mid_sentence = index and texts[index - 1][-1:].islower()
@@ -126,7 +139,7 @@ def _is_talk(index: int, rest: str, texts: list[str]) -> bool:
 
 
 def _slips(texts: list[str], cues: dict[int, Label], regulars: set[str]) -> dict[int, Label]:
-    """Cues that open a paragraph and were mistyped: `Ada; Hello.`, `ADA Hello.`"""
+    """Cues that were mistyped, as `Ada; Hello.` and `ADA Hello.`, or that head a song: `[Ada]`."""
     slips = {}
     above = ""
     for index, text in enumerate(texts):
@@ -145,6 +158,8 @@ def _slips(texts: list[str], cues: dict[int, Label], regulars: set[str]) -> dict
             and (slip["name"].isupper() or above[-1:] in SENTENCE_ENDS)
         ):
             slips[index] = Label(slip["name"], text[slip.end() :], (slip["aside"] or "",))
+        elif text[:1] == "[" and text[-1] == "]" and text[1:-1] in regulars:
+            slips[index] = Label(text[1:-1], "")
         above = text or above
     return slips
 
@@ -190,23 +205,31 @@ def without_times(lines: list[str]) -> list[str]:
         elif time := _NAME_FIRST.match(text):
             timed[index] = time[1], text[time.end() :]
     if len(timed) < 3 or len(timed) * 2 < count_labels(lines, bare=True):
-        return lines
+        marks = {index for index in timed if _TIME_MARK.fullmatch(lines[index].strip())}
+        return ["" if index in marks else line for index, line in enumerate(lines)] if marks else lines
 
     plain = list(lines)
     named = {index: (name, rest) for index, (name, rest) in timed.items() if name}
     beside = {}  # names after a time, or on the line above or below one
     for index, (name, rest) in timed.items():
-        if not name:
-            plain[index] = rest
-            for near in [index] if rest else _neighbours(lines, index):
-                if alone := _NAME_ALONE.fullmatch(rest or lines[near].strip()):
-                    beside[near] = alone[1], alone[2] or ""
-    if len(beside) * 2 > len(timed) - len(named):
+        if name:
+            continue
+        is_paragraph = rest[-1:] in (".", "?", "!") and not label_of(rest)
+        plain[index] = f"(0:00) {rest}" if is_paragraph else rest  # which shows that it is spoken
+        if alone := _NAME_ALONE.fullmatch(rest):
+            beside[index] = alone[1], alone[2] or ""
+            continue
+        untimed_above = [index - 1] if index and index - 1 not in timed else []
+        for near in untimed_above if rest else _neighbours(lines, index):
+            if alone := _NAME_ALONE.fullmatch(lines[near].strip()):
+                beside[near] = alone[1], alone[2] or ""
+    recur = len(beside) >= 2 * len({name for name, _ in beside.values()}) >= 4
+    if len(beside) * (5 if recur else 2) > len(timed) - len(named):
         named |= beside
     counts = Counter(name for name, _ in named.values())
     for index, (name, rest) in named.items():
         if counts[name] > 1 or not rest or rest[0].isupper():
-            plain[index] = f"{name}: {rest}"
+            plain[index] = f"{name[0].upper()}{name[1:]}: {rest}"
     return plain
 
 

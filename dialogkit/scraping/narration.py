@@ -31,6 +31,15 @@ _PERSONAL = re.compile(
 )
 _CAPITALS = re.compile(r"\b[A-Z]{3,}\b")
 _WORDS_A_SIGN = 40
+_PAUSE = re.compile(
+    r"(?i)[(\[](?:(?:an?|another|after|then|long|short|brief|slight|small|awkward) ){0,3}"
+    r"(?:beat|pause[sd]?|silence|then|continuing)[.,:]?[)\]]$"
+)
+_LONGEST_PAUSE = len("(after another awkward silence.)")
+
+
+def ends_in_pause(text: str) -> bool:
+    return text[-1:] in ")]" and _PAUSE.search(text[-_LONGEST_PAUSE:]) is not None
 
 
 def sounds_spoken(text: str) -> bool:
@@ -42,11 +51,23 @@ def sounds_spoken(text: str) -> bool:
 
 class Narration:
     def __init__(self, cast: Iterable[str]) -> None:
-        self.names = {word for name in cast for word in name.upper().split()} - {"THE", "A"}
+        self.names = {word for name in cast for word in name.upper().split()} - {"THE", "A", "AND"}
 
     def describes(self, paragraph: str) -> bool:
         """Whether a paragraph that stands alone opens as action does."""
         return self.begins([paragraph], fresh_line=True) and not sounds_spoken(paragraph)
+
+    def resumes_speech(self, above: str, lines: list[str]) -> bool:
+        """A pause is within a speech, so the paragraph after it goes on with that, unless it is action."""
+        opening = lines[0]
+        if (
+            not ends_in_pause(above)
+            or opening[0] in "(["
+            or opening[0].islower()
+            or opening.upper() == opening
+        ):
+            return False
+        return not (self.begins(lines, fresh_line=False) or self.is_named_in_capitals(opening))
 
     def shows_cast(self, paragraph: str) -> bool:
         """Whether a paragraph opens with one of the cast doing something."""

@@ -1,8 +1,9 @@
 """A screenplay's lines, sorted by their shape before the layout is known."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
+from statistics import median_low
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ _Shape = Literal["name", "pair", "heading", "page break", "page number", "number
 _MAX_CUE_LENGTH = 90
 _MAX_PAGE_NUMBER_LENGTH = len("- page A100b. -.")
 _MIN_RUNNING_HEADS = 3
+_FAR_FROM_CUES = 12  # columns; more than centring moves a short name
 
 _TITLED = r"(?:[A-Z][a-z]*\.?[ -]?)"
 _UNUSUAL = (
@@ -77,7 +79,7 @@ class Page:
                 self.furniture.append(index)
                 if shape == "page number":
                     self.page_numbers.add(index)
-        for index in self._running_titles() + self._running_heads(numbered):
+        for index in self._running_titles() + self._running_heads(numbered) + self._stray_letters():
             self.marks[index] = "furniture"
             self.furniture.append(index)
             self.page_numbers.add(index)
@@ -114,6 +116,26 @@ class Page:
             ):
                 heads += indices
         return heads
+
+    def _stray_letters(self) -> list[int]:
+        """Letters that a watermark or a scanner left. A character called M stands as the others do."""
+        letters = defaultdict(list)
+        for index in [index for index, name in self.names.items() if len(name) == 1]:
+            letters[self.names[index]].append(index)
+        if not letters:
+            return []
+        counts = Counter(self.names.values())
+        regulars = [index for index, name in self.names.items() if len(name) > 1 and counts[name] > 2]
+        if not regulars:
+            return []
+        margin = median_low(self.indents[index] for index in regulars)
+        return [
+            index
+            for found in letters.values()
+            if len(found) >= _MIN_RUNNING_HEADS
+            and median_low(abs(self.indents[index] - margin) for index in found) > _FAR_FROM_CUES
+            for index in found
+        ]
 
     def _running_titles(self) -> list[int]:
         """Lines that stand alone beside most page numbers."""

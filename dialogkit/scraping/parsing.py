@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from dialogkit.scraping.casts import Cast, leading_cast
-from dialogkit.scraping.conventions import names_several
 from dialogkit.scraping.documents import read_document
 from dialogkit.scraping.doubts import doubt
 from dialogkit.scraping.memory import collector_paused
 from dialogkit.scraping.reading import ForImportError, UnreadableError
 from dialogkit.scraping.sources import Document, Skipped, file_name, import_advice
-from dialogkit.scraping.speakers import unify_speakers
+from dialogkit.scraping.speakers import choruses, unify_speakers
 from dialogkit.storage.records import TURN_SCHEMA, Role
 
 
@@ -38,11 +37,8 @@ def parse(document: Document) -> Parsed | Skipped:
     except UnreadableError as error:
         return Skipped(document.source, str(error))
     names = unify_speakers(reading)
-    is_chat = reading.layout == "chat"
-    roles = {
-        name: int(Role.CHORUS if names_several(name) and not is_chat else Role.SPOKEN)
-        for name in set(names.values())
-    }
+    several = set() if reading.layout == "chat" else choruses(set(names.values()))
+    roles = {name: int(Role.CHORUS if name in several else Role.SPOKEN) for name in names.values()}
     speeches = reading.speeches
     speakers = [names[speech.speaker] for speech in speeches]
     columns = {

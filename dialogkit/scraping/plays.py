@@ -6,7 +6,7 @@ from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
 from dialogkit.scraping.conventions import HEADING, SHOT, asides_of
-from dialogkit.scraping.labels import Label
+from dialogkit.scraping.labels import Label, is_sound_cue
 from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.narration import SENTENCE_ENDS
 from dialogkit.scraping.reading import Reading
@@ -22,6 +22,9 @@ _CUE = re.compile(
     r"(?:(?P<stop>\.(?:\s++|$|(?=[(\[])|—|--))|(?P<colon>:(?:\s++|$))|(?P<aside>,? ?(?=[(\[]))"
     r"|(?P<gap>\s{2,}+)|(?P<bare>$))"
 )
+# Only the italics show that `_La. An._` is one name.
+_IN_ITALICS = re.compile(r"_[A-Z]\w{0,4}\. [A-Z]\w{0,9}(?:\._|_\.)")
+_TWO_PARTS = re.compile(r"(\w+\. \w+)(?P<stop>\.\s*)")
 _NO_NAME = re.compile(
     # In capitals these may be characters, as Silence is.
     r"(?:Yes|No|Nay|Aye?|Oh?|Ah|Ha|Well|Good|Why|What|So|Now|Come|Go|Here|There|Never|Nothing|None|Indeed"
@@ -120,7 +123,10 @@ def _find_cues(lines: Lines, texts: list[str], is_book: bool, indented: bool) ->
             return shouts or (regular and not capitals) or (as_usual and _leads_speech(c, texts))
         if c.form == "aside":
             return regular or shouts or (not capitals and _SPEECH_AFTER_ASIDE.match(rest) is not None)
-        return regular and (shouts or not capitals) and c.line > sample[0].line
+        if shouts and {c.form, form} == {"bare", "gap"}:  # as the speech is in verse or in prose
+            return regular or _leads_speech(c, texts)
+        is_mistyped = c.form == "colon" and shouts and rest[-1:] in (".", "?", "!")
+        return is_mistyped or (regular and (shouts or not capitals) and c.line > sample[0].line)
 
     cues: dict[int, Label] = {}
     first_words = -1  # the line under a bare cue is its speech, whatever its shape
@@ -138,10 +144,10 @@ def _commonest(values: list[Value]) -> Value:
 def _candidates(lines: Lines, texts: list[str]) -> list[_Candidate]:
     found = []
     for index, text in enumerate(texts):
-        cue = _CUE.match(text) if text else None
+        cue = (_IN_ITALICS.match(lines.texts[index]) and _TWO_PARTS.match(text)) or _CUE.match(text)
         if not cue or _NO_NAME.match(cue[1]) or _is_heading(text) or HEADING.match(text):
             continue
-        if cue[1].isupper() and SHOT.search(cue[1]) and cue.lastgroup != "stop":
+        if cue[1].isupper() and ((SHOT.search(cue[1]) and cue.lastgroup != "stop") or is_sound_cue(text)):
             continue
         above = texts[index - 1] if index else ""
         opens = not above or above[-1] == "]" or _is_heading(above) or bool(_ENTRANCE.match(above))

@@ -14,7 +14,7 @@ from dialogkit.scraping.conventions import (
 from dialogkit.scraping.labels import is_sound_cue
 from dialogkit.scraping.layout import STEP, Cues, find_cues
 from dialogkit.scraping.lines import Lines
-from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, sounds_spoken
+from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, ends_in_pause, sounds_spoken
 from dialogkit.scraping.page import Page
 from dialogkit.scraping.reading import Reading
 
@@ -86,11 +86,13 @@ class _Reader:
         page = self.page
         if len(page.headings) * TURNS_PER_HEADING >= len(self.speakers):
             return page.headings
+        title = page.next_text(-1)
         tell_of_change = page.lines.matching(CHANGE_OF_SCENE.pattern).tolist()
         return page.headings | {
             index
             for index, text in enumerate(page.texts)
             if page.marks[index] == "action"
+            and index != title
             and ((text.isupper() and text[0] != "(") or tell_of_change[index])
         }
 
@@ -136,7 +138,9 @@ class _Reader:
             indent = indents[index]
             if broken:
                 if indent < self.inset_margin <= margin or not self._resumes(index, body, margin):
-                    break
+                    if not (body and texts[body[-1]][-1] == ")" and self._follows_pause(index, body[-1])):
+                        break
+                    unindented = index
                 broken = False
             if text[0] == "(":
                 aside_lines = 0 if ")" in text else _MAX_ASIDE_LINES // 2
@@ -146,7 +150,7 @@ class _Reader:
                 aside_lines = 0 if ")" in text else aside_lines - 1
             elif margin < 0:
                 margin = indent
-            elif indent != margin and indent <= margin - STEP and self._is_action(index, margin):
+            elif indent <= margin - STEP and index != unindented and self._is_action(index, margin):
                 if body[-1] != index - 1 or not self._is_unindented_speech(index, unindented == index - 1):
                     break
                 unindented = index
@@ -203,10 +207,25 @@ class _Reader:
             return True
         if not (goes_on or above[-1] == ")") or text.upper() == text or SHOT.search(text):
             return False
-        lines = list(takewhile(bool, self.texts[index : index + 3]))
-        if self.narration.begins(lines, fresh_line=False):
+        if self.narration.begins(self._opening(index), fresh_line=False):
             return False
         return sounds_spoken(text) or not (goes_on and self.layout.run_on)
+
+    def _opening(self, index: int) -> list[str]:
+        """The first lines of the paragraph that starts here."""
+        return list(takewhile(bool, self.texts[index : index + 3]))
+
+    def _follows_pause(self, index: int, above: int) -> bool:
+        lines = self._opening(index)
+        if not self.narration.resumes_speech(self.texts[above], lines) or SHOT.search(lines[0]):
+            return False
+        # Where speech has a margin of its own, a paragraph that has left it is action on less evidence.
+        text = " ".join(lines)
+        is_doubtful = self.layout.inset and not sounds_spoken(text)
+        return not (
+            is_doubtful
+            and (self.narration.describes(text) or self.narration.is_named_in_capitals(text.upper()))
+        )
 
     def _resumes(self, index: int, body: list[int], margin: int) -> bool:
         """Whether the speech goes on after blank lines or a page break."""
@@ -231,7 +250,7 @@ class _Reader:
             is_stanza = "".join(self.texts[index + 1 : index + 2]) and not SHOT.search(text)
             return aligned and (bool(is_stanza) or not text.isupper())
         if last[0] == "(" and last[-1] == ")":
-            return narrow or layout.spaced
+            return (narrow or layout.spaced) and not self.narration.describes(" ".join(self._opening(index)))
         # Converters that guess at cues set a speech's short last line apart, in capitals.
         last_word = layout.run_on and text.isupper() and " " not in text and index == body[-1] + 2
         return unfinished and last_word and len(last) > layout.speech_width - 12
@@ -248,13 +267,14 @@ class _Reader:
                 before = texts[body[position - 1]]
                 if before[-1] in SENTENCE_ENDS and not text[0].islower() and text[0] != "(":
                     # A parenthetical leads into speech, and where action is set apart so does speech.
-                    is_led_in = before[0] == "(" and (not layout.run_on or sounds_spoken(text))
+                    is_aside = before[0] == "(" or ends_in_pause(before)
+                    is_led_in = is_aside and (not layout.run_on or sounds_spoken(text))
                     sentence = 0 if is_led_in else position
                     fresh = (
                         layout.run_on and len(before) + len(text.partition(" ")[0]) < layout.speech_width - 3
                     )
                     rest = [texts[later] for later in body[position : position + 3]]
-                    if before[0] != "(" and self.narration.begins(rest, fresh_line=fresh):
+                    if not is_aside and self.narration.begins(rest, fresh_line=fresh):
                         return body[:position]
                 if sentence and len(text) > widest and len(" ".join(text.split())) > widest:
                     return body[:sentence]

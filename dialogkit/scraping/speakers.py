@@ -32,6 +32,13 @@ def unify_speakers(reading: Reading) -> dict[str, str]:
     return {spelling: names[key] for spelling, key in keys.items()}
 
 
+def choruses(cast: set[str]) -> set[str]:
+    """The names that stand for several. `Reed, Ada` is one person, unless Reed or Ada speaks too."""
+    several = set(filter(names_several, cast))
+    inverted = (name for name in several if name.count(",") == 1 and not names_several(name.replace(",", "")))
+    return several - {name for name in inverted if cast.isdisjoint(name.split(", "))}
+
+
 @lru_cache(maxsize=4096)
 def _display(spelling: str) -> str:
     """The same for ROSS and Ross, so that episodes agree without being compared."""

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import pysubs2
 
-from dialogkit.scraping.conventions import UNKNOWN_SPEAKERS
-from dialogkit.scraping.labels import label_of
+from dialogkit.scraping.conventions import UNKNOWN_SPEAKERS, bare_name
+from dialogkit.scraping.labels import Label, label_of
 from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.reading import Reading, UnreadableError, split_directions
 
@@ -30,6 +30,7 @@ _NAME_IN_BRACKETS = re.compile(r"\[([A-Z][a-z]+\.?(?: [A-Z][a-z]+)?)\] ")
 _TITLE_LAST = re.compile(r"\b(?:Mrs?|Ms|Dr|St)\.$")
 _SUNG = re.compile(r"[♪♫♬¶]|^# |^\*[^*]+\*$")
 _SIGN_STYLE = re.compile(r"(?i)sign|title|song|karaoke|lyric|credit|romaji|kanji|\b(?:op|ed)\d*(?:\b|_)")
+_SIGN_ACTOR = re.compile(r"(?i)signs?|text|title|on[ -]?screen|caption")
 _CREDIT = re.compile(
     r"(?i)\b(?:sub(?:title[sd]?|titling|s|bed)|caption(?:s|ed|ing)|(?:re-?)?sync(?:ed|hroni[sz]ed)?)\b"
     r"(?:.{0,40}\b(?:by|from)\b| ?:)|www\.|https?://|\.(?:com|org|net)\b.{0,40}\bsubtitles"
@@ -42,6 +43,10 @@ _CREDIT_AT_AN_END = re.compile(
     r"|\w\.(?:com|org|net|tv)\b|^\W*(?:subt[ií]tulos|sous-titr\w+|untertitel\w*|legendas?|traduc\w+|перевод|字幕)"
 )
 _END_CUES = 5
+_SAMPLED_CUES = 200
+_NAMED_IN_A_MEETING = 0.8  # of its cues
+_GUEST = re.compile(r"([^\W_](?:[^:?!<>\\\s]*+ ?){1,7}+): ")
+_SOUND_IN_CAPITALS = re.compile(r"[A-Z]{3,}+(?:,? [A-Z'-]++)++|[A-Z]{3,}(?:S|ING|TER|AUSE)")  # with no stop
 
 
 @dataclass(slots=True)
@@ -76,7 +81,7 @@ def read_subtitles(text: str, format: str) -> Reading:
     reading = Reading("subtitles", lines, lines.marked("furniture"))
     title = file.info.get("Title", "")
     reading.title = "" if title.lower().startswith(("default ", "<untitled")) else title
-    parts = list(_parts(events, rolling="<c>" in text))
+    parts = list(_parts(events, rolling="<c>" in text or _is_rolling(events)))
     for part in parts:
         reading.marks[part.cue] = "speech"
     _add_turns(reading, parts)
@@ -89,12 +94,26 @@ def _lines(event: pysubs2.SSAEvent) -> list[str]:
     return [piece for line in lines if line for piece in _INNER_DASH.split(line)]
 
 
+def _is_rolling(events: list[pysubs2.SSAEvent]) -> bool:
+    """Whether cues open, as a rule, with the line on which the one before ended."""
+    shown = list(filter(None, map(_lines, events[:_SAMPLED_CUES])))
+    repeats = sum(before[-1] == lines[0] for before, lines in pairwise(shown))
+    return repeats * 2 > len(shown) > 3 and any(len(lines) > 1 for lines in shown)
+
+
+def _voices(events: list[pysubs2.SSAEvent]) -> set[str]:
+    """The names in voice tags, or in a meeting's record, where most cues open with one of any shape."""
+    voices = {voice.strip() for event in events for voice in _VOICE.findall(event.text)}
+    openings = [found[1].strip() for event in events if (found := _GUEST.match(event.text))]
+    is_meeting = len(set(openings)) < len(openings) > _NAMED_IN_A_MEETING * len(events)
+    return voices.union(openings) if is_meeting else voices
+
+
 def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
     """`rolling` captions show each line again above the next."""
-    voices = {voice.strip() for event in events for voice in _VOICE.findall(event.text)}
+    voices = _voices(events)
     labels = Counter(label.name for e in events for line in _lines(e) if (label := label_of(line)))
-    if len(labels) < labels.total() >= len(events):  # a meeting's record names a speaker in every cue
-        voices.update(filter(str.istitle, labels))
+    is_mixed_case = sum(event.text.isupper() for event in events) * 2 < len(events)
     # Where sounds are captioned in lower case, "[Ada] Up here." names a speaker.
     has_small_captions = any(_SMALL_CAPTION.search(event.text) for event in events)
     spoken_until = 0
@@ -105,7 +124,11 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
             lines, shown = [line for line in lines if line not in shown], lines or shown
         else:
             shown = lines
-        if _is_unspoken(event, " ".join(lines), at_an_end=min(number, len(events) - 1 - number) < _END_CUES):
+        text, at_an_end = " ".join(lines), min(number, len(events) - 1 - number) < _END_CUES
+        is_named = bool(event.name) or text.partition(":")[0].strip() in voices
+        if _is_unspoken(event) or (not is_named and _is_credit(text, at_an_end=at_an_end)):
+            continue
+        if is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and text not in labels:
             continue
         for dashed, name, text in _by_speaker(lines, labels, voices):
             if has_small_captions and (named := _NAME_IN_BRACKETS.match(text)):
@@ -118,14 +141,14 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
                 spoken_until = max(spoken_until, event.end)
 
 
-def _is_unspoken(event: pysubs2.SSAEvent, text: str, *, at_an_end: bool) -> bool:
-    if (
-        event.is_comment
-        or re.search(r"\\(?:p[1-9]|[kK][fo]?\d)", event.text)
-        or _SIGN_STYLE.search(event.style)
-    ):
-        return True
-    return not event.name and bool(_CREDIT.search(text) or (at_an_end and _CREDIT_AT_AN_END.search(text)))
+def _is_unspoken(event: pysubs2.SSAEvent) -> bool:
+    is_drawn_or_sung = re.search(r"\\(?:p[1-9]|[kK][fo]?\d)", event.text)
+    is_sign = _SIGN_STYLE.search(event.style) or _SIGN_ACTOR.fullmatch(event.name.strip())
+    return bool(event.is_comment or is_drawn_or_sung or is_sign)
+
+
+def _is_credit(text: str, *, at_an_end: bool) -> bool:
+    return bool(_CREDIT.search(text) or (at_an_end and _CREDIT_AT_AN_END.search(text)))
 
 
 def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Iterator[tuple[bool, str, str]]:
@@ -137,8 +160,8 @@ def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Ite
         voice, _, rest = line.partition(":")
         label = label_of(line)
         if voice.strip() in voices:
-            named = voice.strip()
-        elif label and (labels[label.name] > 1 or label.name.isupper() or _is_name(label.name, labels)):
+            named = bare_name(voice) or voice.strip()
+        elif label and (labels[label.name] > 1 or label.name.isupper() or _is_name(label, labels)):
             named, rest = label.name, " ".join([*label.asides, label.rest])
         else:
             named, rest = "", line
@@ -149,9 +172,9 @@ def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Ite
     yield dashed, name, " ".join(words)
 
 
-def _is_name(label: str, labels: Counter[str]) -> bool:
+def _is_name(label: Label, labels: Counter[str]) -> bool:
     """Whether a label that is used once is a name, and not "Remember:". It is where labels are the rule."""
-    return label.istitle() and labels.total() > 3 * len(labels)
+    return label.name.istitle() and (labels.total() > 3 * len(labels) or label.rest.isupper())
 
 
 def _add_turns(reading: Reading, parts: list[_Part]) -> None:

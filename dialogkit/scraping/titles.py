@@ -45,10 +45,13 @@ def printed_title(reading: Reading) -> str:
     """The line above the writer's credit, before anybody speaks."""
     top = islice(reading.lines.texts, reading.speeches[0].line - 1)
     texts = list(islice(filter(None, top), _TOP_LINES * 5))
-    for above, text in pairwise(texts):
+    for place, (above, text) in enumerate(pairwise(texts)):
         if _BYLINE.match(text) or (len(above) < _LONGEST and text.lower() in ("written", "screenplay")):
             is_other = any(kind.match(above) for kind in (_BYLINE, _ASIDE, HEADING, TRANSITION))
-            return "" if is_other or is_credit(above) or "screenplay" in above.lower() else above
+            goes_on = (
+                above[0].islower() and place > 0 and is_credit(texts[place - 1])
+            )  # from a note in the line above
+            return "" if is_other or goes_on or is_credit(above) or "screenplay" in above.lower() else above
     return ""
 
 

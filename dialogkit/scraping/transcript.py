@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from dialogkit.scraping.conventions import (
@@ -18,7 +18,7 @@ from dialogkit.scraping.conventions import (
 )
 from dialogkit.scraping.labels import Label, find_labels, is_credit, is_sound_cue
 from dialogkit.scraping.lines import Lines, Mark
-from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, sounds_spoken
+from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, ends_in_pause, sounds_spoken
 from dialogkit.scraping.reading import Reading, split_directions, spoken
 
 # What a paragraph with no cue seems to be.
@@ -71,6 +71,7 @@ class TranscriptReader:
         self.headings = {
             i for i, text in enumerate(texts) if text and i not in cues and self.is_heading(text)
         }
+        self.title_line = next((i for i, text in enumerate(texts) if text), 0)
         widths = sorted(len(text) for text in texts if text)
         self.width = widths[int(0.95 * len(widths))]
         self.reading = Reading(self.layout, lines, ["action" if text else "blank" for text in texts])
@@ -93,11 +94,15 @@ class TranscriptReader:
             if cue == cues[-1]:  # what follows may be the page's footer
                 taken = self._adjoining(gap[:taken], is_interview) if seen["speech"] or is_interview else 0
             self._speech(cue, end, gap[:taken])
-            self._pass_over(gap[taken:])
+            rest = gap[taken:]
+            if rest and cue != cues[-1] and (is_interview or any(map(self._is_timed, rest))):
+                self._resume(self.cues[cue].name, rest)
+            else:
+                self._pass_over(rest)
         return self.reading
 
     def is_heading(self, text: str) -> bool:
-        if ":" in text and is_sound_cue(text):
+        if (":" in text or text.isupper()) and is_sound_cue(text):
             return False
         if SCENE_LINE.match(text):  # and not "Setting it up took me a week."
             return not text[0].isalpha() or ":" in text[:20] or not sounds_spoken(text)
@@ -117,6 +122,8 @@ class TranscriptReader:
         # Among paragraphs that are mostly speech, headings are the titles of topics.
         if (has_scenes and not flowing) or not has_few_speakers(turns):
             return False
+        if any(name.endswith(", HOST") for name in turns):  # as broadcasters introduce one
+            return True
         said: Counter[str] = Counter()
         for (cue, label), end in zip(self.cues.items(), ends, strict=True):
             said[label.name.upper()] += len(label.rest) + sum(map(len, self.texts[cue + 1 : end]))
@@ -176,7 +183,7 @@ class TranscriptReader:
 
     def sets_scene(self, text: str) -> bool:
         """Where headings are rare, a direction may stand for one."""
-        if len(self.headings) * TURNS_PER_HEADING >= len(self.cues) or is_sound_cue(text):
+        if len(self.headings) * TURNS_PER_HEADING >= len(self.cues) or is_sound_cue(text) or is_credit(text):
             return False
         if text.isupper() and text[0] not in _OPENERS:
             return True
@@ -188,6 +195,7 @@ class TranscriptReader:
         end = cue + 1
         opening = self.cues[cue].rest
         waiting = None  # for the first words, or for those that a direction announces
+        above = opening
         for index in range(cue + 1, len(texts)):
             text = texts[index]
             if not text:
@@ -198,12 +206,16 @@ class TranscriptReader:
                 waiting = not spoken(opening) or bool(_INVITES_MORE.search(opening[-130:]))
             if index > end:
                 is_aside = text[0] in _OPENERS and (opening or end > cue + 1)
-                if not waiting or is_aside or index in self.headings or is_credit(text):
+                if is_aside and ends_in_pause(text) and not spoken(text):
+                    above = text  # it belongs to the speech only if that goes on
+                    continue
+                goes_on = (waiting and not is_aside) or self.narration.resumes_speech(above, [text])
+                if not goes_on or index in self.headings or is_credit(text):
                     break
             elif self.leaves_speech(index, cue):
                 break
             waiting = waiting and not spoken(text)
-            end = index + 1
+            above, end = text, index + 1
         return end
 
     def _paragraphs(self, start: int, stop: int) -> Iterator[Paragraph]:
@@ -266,12 +278,27 @@ class TranscriptReader:
             text, asides = " ".join(filter(None, pieces)), (*asides, *directions)
         self.reading.add(name, text, cue, asides)
 
+    def _is_timed(self, paragraph: Paragraph) -> bool:
+        return _OPENS_WITH_TIME.match(self.texts[paragraph.start]) is not None
+
+    def _resume(self, name: str, paragraphs: list[Paragraph]) -> None:
+        """A topic's title does not stop whoever is talking."""
+        for is_said, group in groupby(paragraphs, lambda paragraph: paragraph.kind == "speech"):
+            run = list(group)
+            if is_said:
+                start, end = run[0].start, run[-1].end
+                self._mark(start, end, "speech")
+                self.reading.add(name, " ".join(self.texts[start:end]), start)
+            else:
+                self._pass_over(run)
+
     def _pass_over(self, paragraphs: list[Paragraph]) -> None:
         """Mark what nobody says, and end the scene at a heading."""
         heading = ""
         for start, end, kind in paragraphs:
             text = " ".join(self.texts[start:end])
-            if kind == "heading" or (kind != "speech" and self.sets_scene(text)):
+            may_set_scene = kind != "speech" and (start != self.title_line or kind == "direction")
+            if kind == "heading" or (may_set_scene and self.sets_scene(text)):
                 heading = self.joined_headings(heading, text) if kind == "heading" else heading or text
                 self.reading.end_scene(heading)
                 self._mark(start, end, "heading")

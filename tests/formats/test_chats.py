@@ -187,3 +187,51 @@ def test_a_pause_is_long_or_short_as_the_calendar_says(stamp, start, minutes):
         for time in (start, start + timedelta(minutes=minutes))
     )
     assert (abs(seconds_between(*map(read_moment, written))) >= LONG_PAUSE) == (minutes * 60 >= LONG_PAUSE)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "[{t:%d/%m, %H:%M}] {sender}: {text}\n",
+        "{sender}, [{t:%d.%m.%Y %H:%M}]\n[In reply to Cy]\n{text}\n\n"
+        "{sender}, [{t:%d.%m.%Y %H:%M}]\n[ Photo ]\n",
+        "{sender} — {t:%m/%d/%Y %I:%M %p}\n{text}\n",
+    ],
+    ids=["whatsapp", "telegram", "discord"],
+)
+def test_messages_copied_from_a_window(imported, form):
+    result = imported("chat.txt", "".join(form.format(t=t, sender=who, text=text) for t, who, text in CHAT))
+    assert (result.lines, result.scenes) == (LINES, SCENES)
+
+
+@pytest.mark.parametrize(
+    "stub",
+    [
+        "<미디어 파일 제외됨>",
+        "ENCUESTA:\n¿Pan?\nOPCIÓN: Sí (1 voto)\nOPCIÓN: No (0 votos)",
+        "EVENT: Picnic\nEvent Start time: 1767520000000",
+    ],
+    ids=range(3),
+)
+def test_polls_events_and_media_in_other_languages(imported, stub):
+    texts = ["Coming?", stub, "LIST:\n- rope (2 yards)"]
+    log = "".join(f"04/01/2026, 10:0{n} - Ada: {text}\n" for n, text in enumerate(texts))
+    assert imported("chat.txt", log).column("text") == texts[::2]
+
+
+def test_messenger_and_slack(imported):
+    messages = [
+        {"sender_name": sender, "timestamp_ms": int(t.timestamp()) * 1000, "content": text}
+        for t, sender, text in reversed(CHAT)
+    ]
+    result = imported("chat.json", json.dumps({"participants": [{"name": "Ada"}], "messages": messages}))
+    assert (result.lines, result.scenes) == (LINES, SCENES)
+
+    joined = {"type": "message", "subtype": "channel_join", "user": "U3", "text": "joined", "ts": "1.0"}
+    messages = [
+        {"type": "message", "user": f"U{len(sender)}", "ts": str(t.timestamp())}
+        | {"text": text.replace("<", "&lt;"), "user_profile": {"real_name": sender}}
+        for t, sender, text in CHAT
+    ]
+    result = imported("chat.json", json.dumps([joined, *messages]))
+    assert (result.lines, result.scenes) == (LINES, SCENES)

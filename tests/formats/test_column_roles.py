@@ -39,13 +39,14 @@ from tests.formats.sample_tables import FAQ, HALVES, TALK, TEXTS, script, sheet,
         ("Line,Character,Words,Scene no", "{n},{who},{text},{half}"),
         ("Dialogue ID,Chapter ID,Character,Dialogue", "{n},{half},{who},{text}"),
         ("talk_no,message,agent", "{half},{text},{who}"),
+        ("character,dialog,seasons", "{who},{text},season {half}"),
         ("Akt,Wer,Was", "{half},{who},{text}"),
         ("Staffel,Folge,Sprecher,Text", "{half},1,{who},{text}"),
         ("folder,dialogueID,date,from,to,text", "3,{half}.tsv,2008-04-23T14:5{n}:00.000Z,{who},,{text}"),
         ("emotion,spk,body,call_session_ref", "{mood},{who},{text},c{half}"),
         ("", "{half},{who},{text}"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_a_script_is_read_whatever_its_columns_are_called(imported, header, pattern):
     result = imported("show.csv", script(header, pattern))

@@ -3,7 +3,7 @@
 import pytest
 
 from dialogkit.storage.turns import Turns
-from tests.formats.sample_tables import HALVES, TALK, TEXTS, script, table
+from tests.formats.sample_tables import FAQ, HALVES, TALK, TEXTS, script, table
 
 
 @pytest.mark.parametrize(
@@ -154,3 +154,35 @@ def test_a_folder_can_do_without_a_table_that_has_no_dialog(run, save):
 def test_a_script_is_sent_to_scrape(run, save, name):
     path = save(name, "".join(f"{who}: Well, {text}\n" for who, text in TALK))
     assert f"dialogkit scrape {path}" in run("import", path, status=1).err
+
+
+@pytest.mark.parametrize(
+    "form", ["<s>[INST] <<SYS>> Be brief. <</SYS>> {} [/INST] {} </s>", "<HUMAN>: {}\n<ASSISTANT>: {}"]
+)
+def test_a_cell_in_a_chat_template(imported, form):
+    assert imported("a.csv", table("text", *([form.format(*pair)] for pair in FAQ))).given == FAQ
+
+
+def test_a_reply_is_paired_with_the_row_that_it_names(imported):
+    rows = [
+        row
+        for n, (question, answer) in enumerate(FAQ)
+        for row in ((2 * n, "shop", answer, f"{2 * n + 1}.0"), (2 * n + 1, f"c{n}", question, ""))
+    ]
+    lost = (9, "shop", "That was long ago.", 99)
+    result = imported("a.csv", table("tweet_id,author,text,in_response_to_tweet_id", *rows, lost))
+    assert result.given == FAQ
+    assert "line 8 was skipped: what it answers was not found" in result.said
+
+
+def test_each_branch_of_an_assistants_tree_is_a_pair(imported):
+    (first, one), (second, two), (_, other) = FAQ
+    rows = [("a", "", first), ("b", "a", one), ("c", "b", second), ("d", "c", two), ("e", "a", other)]
+    rows = [(*row, "prompter" if row[0] in "ac" else "assistant") for row in rows]
+    result = imported("a.csv", table("message_id,parent_id,text,role", *rows))
+    assert result.given == [(first, one), (second, two), (first, other)]
+
+
+def test_replies_that_stand_in_order_stay_one_conversation(imported):
+    rows = [(n + 1, n or "", who, text) for n, (who, text) in enumerate(TALK)]
+    assert imported("a.csv", table("id,reply_to,speaker,text", *rows)).scenes == [TEXTS]

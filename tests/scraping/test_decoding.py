@@ -46,6 +46,7 @@ def test_a_price_sheet_in_windows_1252(tmp_path, row, rows):
         ("gbk", "你们几点开门？,早上九点。\n"),
         ("shift_jis", "何時に開きますか？,朝九時です。\n"),
         *((unicode, "Où?,Au café.\n") for unicode in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
+        *((unmarked, "Où?,Au café.\n") for unmarked in ("utf-16-le", "utf-16-be")),
     ],
 )
 @pytest.mark.parametrize("rows", [1, 30, 2000])
@@ -64,8 +65,14 @@ def test_a_page_whose_words_come_after_much_ascii(said):
 
 @pytest.mark.parametrize(
     ("charset", "word"),
-    [("shift_jis", "お茶"), ("iso-2022-jp", "お茶"), ("koi8-u", "їжа"), ("iso-8859-5", "Чай")],
+    [
+        *(("shift_jis", "お茶"), ("iso-2022-jp", "お茶"), ("koi8-u", "їжа"), ("iso-8859-5", "Чай")),
+        *(("ISO-8859-9", "Ayşe"), ("iso-8859-15", "5 €"), ("windows-1257", "Ačiū")),
+    ],
 )
-def test_a_declared_charset_needs_no_other_evidence(charset, word):
+def test_a_declared_charset_needs_no_other_evidence(tmp_path, charset, word):
     page = f'<meta charset="{charset}"><p>Noor: {word}?'
     assert decode(page.encode(charset)) == page
+    page = page.replace("><", ">\n<")
+    (tmp_path / "page").write_bytes(page.encode(charset))
+    assert "".join(raw_lines(tmp_path / "page")) == page

@@ -113,3 +113,29 @@ def test_a_speech_goes_on_past_a_direction_and_a_stray_cue_counts(read):
     assert [turn["speaker"] for turn in turns] == ["Osric", "Ghost", "Vane", "Osric", "Vane"]
     assert turns[0]["text"].endswith("a day of work. But see, who comes so dripping up the stair?")
     assert (turns[0]["directions"], turns[1]["text"]) == ("Enter a Ghost.", "Attend to me.")
+
+
+@pytest.mark.parametrize(
+    ("cue", "odd", "speaker"),
+    [
+        ("_{}._ ", "_La. An._ ", "La. An"),
+        ("{}  ", "FIRST SERVANT\n", "First Servant"),
+        ("{}. ", "WAT: ", "Wat"),
+    ],
+)
+def test_a_first_cue_of_another_form(said, cue, odd, speaker):
+    case = str.title if "_" in cue else str.upper
+    talk = [("Hob", "A friend."), ("Wat", "Come in."), ("Hob", "I will."), ("Wat", "Wipe your feet.")] * 2
+    play = f"ACT I\n\n{odd}Who is there?\n\n" + "".join(f"{cue.format(case(n))}{t}\n\n" for n, t in talk)
+    assert said(play) == [f"{speaker}: Who is there?", *(f"{name}: {text}" for name, text in talk)]
+
+
+def test_a_page_that_marks_its_directions_by_class(read):
+    talk = "<p>WAT.<br>Who is there?</p><p>HOB.<br>A friend.</p>"
+    turns = read(
+        "<title>An eBook of The Mill, by Ann Lee</title><div>Title: The Mill</div>"
+        f"<div>*** START OF THE EBOOK ***</div><h2>ACT I</h2>{talk}"
+        f'<p class="scenedesc">The wheel turns.</p><p>That wheel was never good.</p>{talk}',
+        "mill.html",
+    )
+    assert (turns[1]["text"], turns[1]["title"]) == ("A friend. That wheel was never good.", "The Mill")

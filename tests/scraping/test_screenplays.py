@@ -300,3 +300,13 @@ def test_numbered_speeches_a_repeated_heading_and_a_long_speech_after_a_beat(rea
         + f"15 - ADA\nSo.\n(beat)\n{tale}\n"
     )
     assert (turns[-1]["speaker"], turns[-1]["scene"], turns[-1]["text"]) == ("Ada", 1, f"So. {tale.strip()}")
+
+
+def test_a_watermark_is_nobody_but_a_character_may_be_a_letter(said):
+    def passage(n):
+        letter = f"\n\n\n{' ' * (44 + 3 * n)}D\n"
+        cue, speech = " " * 20, " " * 10
+        return f"{cue}M\n{speech}Report.\n\n{cue}INES\n{speech}The lamp is{letter}{speech}out again.\n\n"
+
+    turns = said(BEFORE + "".join(map(passage, range(4))) + AFTER)
+    assert turns == FRAME[:2] + ["M: Report.", "Ines: The lamp is out again."] * 4 + FRAME[2:]

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 
@@ -114,3 +116,17 @@ def test_where_every_cue_is_named_a_name_used_once_counts(said):
     turns = ["Noor Haddad: Shall we sail?", "Wen Li: Not today.", "Noor Haddad: A pity."]
     cues = (f"00:0{n}.000 --> 00:0{n}.900\n{turn}\n\n" for n, turn in enumerate(turns))
     assert said("WEBVTT\n\n" + "".join(cues), "meeting.vtt") == turns
+
+
+def test_rolling_captions_that_were_converted_to_subrip(read):
+    lines = ["How long does the dough", "need to rest?", ">> About an hour. Longer in", "winter."]
+    shown = [cue for above, line in pairwise(lines) for cue in (above, f"{above}\n{line}")]
+    assert [turn["text"] for turn in read(srt(lines[0], *shown), "a.srt")] == [
+        "How long does the dough need to rest?",
+        "About an hour. Longer in winter.",
+    ]
+
+
+def test_a_sound_in_capitals_is_no_speech_but_a_shout_is(read):
+    cues = ("Who is there?", "DOOR SLAMS", "GET OUT!", "Was that the wind?", "LAUGHTER", "No.", "Oh.")
+    assert [turn["text"] for turn in read(srt(*cues), "a.srt")] == [cue for cue in cues if cue[-1] in ".?!"]

@@ -260,3 +260,31 @@ def test_a_section_title_opens_a_scene(read):
     talk = EPISODE.replace("Priya:", "**Priya:**").replace("Gus:", "**Gus:**")
     turns = read(f"{talk}\n\n## How do you bake?\n\n{talk}", "talk.md")
     assert (turns[3]["text"], turns[4]["heading"]) == ("Now it's outside.", "How do you bake?")
+
+
+@pytest.mark.parametrize(
+    "form", ["{name}: {text}\n\n", "{n}   {name:<10} {text}\n\n"], ids=["colons", "columns"]
+)
+def test_a_radio_script_is_one_scene_under_its_title(read, form):
+    talk = [("ADA", "Is it lit?"), ("BRAM", "It is."), ("FX", "WIND"), ("ADA", "Ring it."), ("BRAM", "I am.")]
+    lines = [form.format(n=n, name=name, text=text) for n, (name, text) in enumerate(talk * 2, 1)]
+    turns = read("THE LANTERN KEEPER\n\n" + "".join([*lines[:5], "SFX - FOGHORN\n\n", *lines[5:]]))
+    assert [(turn["speaker"].upper(), turn["text"], turn["scene"], turn["heading"]) for turn in turns] == [
+        (name, text, 1, "") for name, text in talk * 2 if name != "FX"
+    ]
+
+
+def test_a_wiki_page_with_a_song_and_a_cell_of_two_lines(read):
+    edit = '<span class="mw-editsection"><span>[</span><a>edit</a><span>]</span></span>'
+    rows = [("Ada", "Rye?"), ("Bram", "A grain.<br>It likes the cold."), ("Ada", "Oats?"), ("Bram", "No.")]
+    table = "".join(f"<tr><th>{name}</th><td>{text}</td></tr>" for name, text in rows)
+    song = "<dl><dd>[Ada]</dd><dd>Round and round it goes</dd></dl>"
+    turns = read(f"<h2>Act One{edit}</h2><table>{table}</table>{song}", "a.html")
+    assert (turns[1]["text"], turns[1]["heading"]) == ("A grain. It likes the cold.", "Act One")
+    assert (turns[-1]["speaker"], turns[-1]["text"]) == ("Ada", "Round and round it goes")
+
+
+def test_the_end_of_a_note_is_no_title(read):
+    top = "<p>NOTE: First shown together<br>with the next episode<br>Written by Ann Lee</p>"
+    talk = "<p>Ada: Is it lit?</p><p>Bram: It is.</p>" * 3
+    assert read(f"<title>The Fog</title>{top}{talk}", "a.html")[0]["title"] == "The Fog"

@@ -45,8 +45,8 @@ _HINTS = {
     "speaker": "speaker speakers spk character characters char player person who author sender actor role "
     "agent name user username nickname sprecher figur personaje personagem personnage персонаж 角色 話者",
     "collection": "series show movie film play",
-    "season": "season book staffel temporada saison",
-    "script": "episode ep chapter seid folge episodio épisode",
+    "season": "season seasons book staffel temporada saison",
+    "script": "episode episodes ep chapter seid folge episodio épisode",
     "scene": "scene szene escena scène",
     "heading": "location place",
     "conversation": "conversation conv dialogue dialog chat thread session",

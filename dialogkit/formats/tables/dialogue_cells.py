@@ -6,12 +6,15 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 
+from dialogkit.formats.conversations import BOT, USER
 from dialogkit.formats.ubuntu import context_turns
 
 _MARK = re.compile("__eo[uts]__", re.IGNORECASE)
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED.pattern})[,\s]*+)*+\]")
-_LABEL = re.compile(r"(?:^[ \t]*+#?|### )([^\W_][^:#\n.?!]{0,30}+)#?:[ \t]", re.MULTILINE)
+_LABEL = re.compile(r"(?:^[ \t]*+[#<]?|### )([^\W_][^:#>\n.?!]{0,30}+)[#>]?:[ \t]", re.MULTILINE)
+# Llama's template for chats.
+_INSTRUCTION = re.compile(r"(?:</s>\s*+)?(?:<s>\s*+)?\[/?INST\](?:\s*+<<SYS>>[^<]*+<</SYS>>)?|</s>")
 
 
 def is_marked(text: str) -> bool:
@@ -41,6 +44,9 @@ def labelled(text: str) -> list[tuple[str, str]]:
 
 def turns_in(text: str) -> list[tuple[str, str]]:
     """The speakers are "" where the cell names none."""
+    if "[/INST]" in text:
+        _, *parts = map(str.strip, _INSTRUCTION.split(text))
+        return [((USER, BOT)[place % 2], said) for place, said in enumerate(parts) if said]
     texts = context_turns(text) if is_marked(text) else listed(text)
     if texts is None:
         return labelled(text) or [("", text)]

@@ -21,6 +21,7 @@ class Layout:
     phrasings: list[tuple[Column, Column]] = field(default_factory=list)
     material: Column | None = None  # what an instruction is about: Alpaca's `input`
     breaks: list[Column] = field(default_factory=list)  # a change in any starts a scene
+    links: tuple[Column, ...] = ()  # a row's id, and that of the row which it answers
 
     @property
     def is_pairs(self) -> bool:
@@ -45,7 +46,12 @@ class Layout:
         return lambda row: pick(row + padding)
 
     def unused(self) -> list[Column]:
-        used = [*self.fields.values(), *(c for both in self.phrasings for c in both), *self.breaks]
+        used = [
+            *self.fields.values(),
+            *(c for both in self.phrasings for c in both),
+            *self.breaks,
+            *self.links,
+        ]
         return [column for column in self.columns if column not in used and column is not self.material]
 
     def describe(self) -> str:
@@ -56,6 +62,9 @@ class Layout:
             is_own = answer is not self.fields["response"]
             read.append(f"{question} and {answer} as a pair" if is_own else f"{question} as query too")
         read += [f"{column} as scene" for column in self.breaks]
+        read += [
+            f"{column} as {role}" for column, role in zip(self.links, ("id", "the id answered"), strict=False)
+        ]
         left = [column for column in self.unused() if column.values]
         return f"reading {enumeration(read)}" + f"; leaving {enumeration(left)}" * bool(left)
 

@@ -15,6 +15,7 @@ from dialogkit.formats.tables.column_values import Column, is_sentence, is_wordy
 from dialogkit.formats.tables.columns import Columns, is_known_name, is_usual_name, plain
 from dialogkit.formats.tables.layouts import Layout
 from dialogkit.formats.tables.pair_rows import read_pair_rows
+from dialogkit.formats.tables.reply_rows import find_links, read_reply_rows
 from dialogkit.formats.tables.turn_rows import read_turn_rows
 from dialogkit.formats.tables.workbooks import excel_sheets
 from dialogkit.scraping.reading import mended
@@ -112,14 +113,16 @@ class TableReader:
 
     def _layout(self, where: str, line: int, header: list[str], rows: list[list[str]]) -> Layout:
         try:
-            return find_layout(header, rows, self.columns)
+            layout = find_layout(header, rows, self.columns)
         except LayoutError as error:
             kind = NoTableError if isinstance(error, NoDialogError) else UnclearTableError
             raise kind(where, line, str(error)) from error
+        layout.links = () if "conversation" in self.columns.chosen else find_links(layout)
+        return layout
 
     def _read(self, where: str, layout: Layout, rows: Rows) -> Iterator[Conversation]:
         log.info("%s: %s.", where, layout.describe())
-        read = read_pair_rows if layout.is_pairs else read_turn_rows
+        read = read_pair_rows if layout.is_pairs else read_reply_rows if layout.links else read_turn_rows
         conversations = read(where, layout, rows, self.skipped)
         first = [replace(one, lacks=layout.lacks) for one in islice(conversations, 1)]
         return chain(first, conversations)

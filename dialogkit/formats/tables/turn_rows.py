@@ -134,6 +134,7 @@ class _Reader:
                 speaker, text, directions, role = speech
             elif not self._is_export:
                 speaker = " and ".join(listed(speaker) or [speaker])
+                text = text.replace("_comma_", ",")  # as a file without quotes may spell it
                 if self._is_timed and not (text := typed(text)):
                     self.unspoken += 1
                     continue
