@@ -47,7 +47,7 @@ class FrozenBert(nn.Module):
         words, positions, types = (
             weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")
         )
-        self._words = nn.Embedding.from_pretrained(words)
+        self._words: nn.Embedding = nn.Embedding.from_pretrained(words)
         self._positions, self._norm = positions + types[0], norm("embeddings")
         self._layers = [
             _Layer(f"encoder.layer.{number}", linear, norm, config["num_attention_heads"])
