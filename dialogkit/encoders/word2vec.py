@@ -1,6 +1,5 @@
 """Skip-gram with negative sampling (Mikolov et al., 2013), as matrix products over stretches of text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
@@ -8,9 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dialogkit.encoders.vocabulary import count_words
 from dialogkit.encoders.word_vectors import WordVectors
 from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
+from dialogkit.text import numbered
 
 _WINDOW = 5
 _NEGATIVES = 5  # for each word and neighbour
@@ -33,10 +34,10 @@ def train_word2vec(
     seed: int = 0,
     progress: Progress = silent,
 ) -> WordVectors:
-    counted = {word: n for word, n in Counter(chain.from_iterable(sentences)).most_common() if n >= min_count}
+    counted = count_words(sentences, min_count)
     if not counted:
         raise DialogkitError(f"No word occurs {min_count} times, so no vector can be trained. Add more text.")
-    rows = {word: row for row, word in enumerate(counted)}
+    rows = numbered(counted)
     text = np.fromiter((rows.get(word, -1) for word in chain.from_iterable(sentences)), np.int32)
     sentence_numbers = np.arange(len(sentences), dtype=np.int32).repeat([len(words) for words in sentences])
     text, sentence_numbers = text[text >= 0], sentence_numbers[text >= 0]

@@ -1,6 +1,5 @@
 """Word vectors by the ranking loss of Collobert and Weston (section 3.1)."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
@@ -8,9 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dialogkit.encoders.vocabulary import count_words
 from dialogkit.encoders.word_vectors import WordVectors
 from dialogkit.errors import DialogkitError
 from dialogkit.progress import Progress, silent
+from dialogkit.text import numbered
 
 GRAM = 5
 HIDDEN = 100
@@ -42,8 +43,7 @@ def train_ranking_vectors(
     seed: int = 0,
     progress: Progress = silent,
 ) -> WordVectors:
-    counts = Counter(chain.from_iterable(sentences))
-    rows = {word: row for row, (word, count) in enumerate(counts.most_common()) if count >= min_count}
+    rows = numbered(count_words(sentences, min_count))
     if len(rows) < 2:
         raise DialogkitError(
             f"Fewer than two words occur {min_count} times, so none can be ranked. Add more text."
