@@ -112,15 +112,16 @@ def mine_labels(lines: Sequence[str], find_pairs: PairFinder, seed: int) -> Labe
 
 
 def _balanced(texts: Sequence[str], similar: Integers, dissimilar: Integers) -> Integers:
-    """Similar pairs, then as many dissimilar ones of like lengths.
+    """Similar pairs, then as many dissimilar ones whose shorter sentences are of like lengths.
 
     Nearly all similar pairs are short. Unmatched, they teach that "It?" is a paraphrase of anything.
+    The longer sentence is left free, so that the model learns that a paraphrase is about as long.
     """
     size_class = (2 * np.log2([len(leaves(text)) for text in texts])).astype(int)
-    shapes = [np.sort(size_class[pairs]) @ [size_class.max() + 1, 1] for pairs in (similar, dissimilar)]
+    classes = [size_class[pairs].min(1) for pairs in (similar, dissimilar)]
     first, second = [similar[:0]], [dissimilar[:0]]
-    for shape in np.intersect1d(*shapes):
-        alike, unlike = similar[shapes[0] == shape], dissimilar[shapes[1] == shape]
+    for size in np.intersect1d(*classes):
+        alike, unlike = similar[classes[0] == size], dissimilar[classes[1] == size]
         first.append(alike[: len(unlike)])
         second.append(unlike[: len(alike)])
     return np.concatenate(first + second)

@@ -48,8 +48,11 @@ class ParaphraseModel:
         layout = json.loads((artifact.folder / "layout.json").read_bytes())
         autoencoder = Autoencoder(*(weights[field.name] for field in fields(Autoencoder)))
         vectors = WordVectors.load(artifact.folder)
+        stems = layout.get("stems", False)  # earlier models have no such setting
         return cls(
-            SentenceEncoder(vectors, weights["rarity"], autoencoder, layout["parser"], layout["trees"]),
+            SentenceEncoder(
+                vectors, weights["rarity"], autoencoder, layout["parser"], layout["trees"], stems
+            ),
             Features(**layout["features"]),
             Classifier(*(weights[field.name] for field in fields(Classifier))),
             artifact.fingerprint,
@@ -65,6 +68,7 @@ class ParaphraseModel:
             "parser": sentences.parser,
             "features": asdict(self.features),
             "trees": sentences.given_trees,
+            "stems": sentences.stems,
         }
         (draft.folder / "layout.json").write_text(json.dumps(layout), encoding="utf-8")
 

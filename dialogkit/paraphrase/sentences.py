@@ -30,6 +30,7 @@ from dialogkit.text import words
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _BLOCK_SENTENCES = 1024
+_SHORTEST_STEM = 4
 
 
 def numbers(text: str) -> frozenset[str]:
@@ -95,6 +96,7 @@ class SentenceEncoder:
     autoencoder: Autoencoder
     parser: Parser = "greedy"
     given_trees: dict[str, Gaps] = field(default_factory=dict)  # these win over the parser
+    stems: bool = False  # whether "snores", with no vector, takes that of "snore"
 
     def embed(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """The vectors of all words, end to end."""
@@ -161,7 +163,14 @@ class SentenceEncoder:
         return sentence + [" ".join(sentence[start:end]) for start, _, end in tree]
 
     def _rows(self, sentences: Sequence[Sequence[str]]) -> Integers:
-        return np.array([self.vectors.rows.get(word, -1) for word in chain.from_iterable(sentences)], np.intp)
+        return np.array([self._row(word) for word in chain.from_iterable(sentences)], np.intp)
+
+    def _row(self, word: str) -> int:
+        rows = self.vectors.rows
+        if self.stems and word not in rows and not _NUMBER.search(word):
+            beginnings = (word[:end] for end in range(len(word) - 1, _SHORTEST_STEM - 1, -1))
+            word = next(filter(rows.__contains__, beginnings), word)
+        return rows.get(word, -1)
 
     @cached_property
     def _spacy(self) -> SpacyParser:

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import asdict
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +12,12 @@ from dialogkit.corpus.store import Corpus
 from dialogkit.corpus.training_record import TrainingRecord
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.encoders.usage import DEFAULT_ENCODER, EncoderUnavailableError
+from dialogkit.encoders.vocabulary import count_words
 from dialogkit.errors import DialogkitError
 from dialogkit.paraphrase import defaults
 from dialogkit.paraphrase.autoencoder_training import TrainableAutoencoder, train_autoencoder
 from dialogkit.paraphrase.classifier import fit_classifier
+from dialogkit.paraphrase.distillation import distil_projection
 from dialogkit.paraphrase.encoder_labels import pairs_by_encoder
 from dialogkit.paraphrase.features import Features
 from dialogkit.paraphrase.labels import Labelled, PairFinder, mine_labels, pairs_by_wordnet, read_labelled
@@ -25,9 +27,13 @@ from dialogkit.paraphrase.sentences import SentenceEncoder, word_rarity
 from dialogkit.paraphrase.trees import leaves, letters, read_bracketed
 from dialogkit.paraphrase.vector_sources import VECTORS, encoder_vectors, stored_vectors
 from dialogkit.progress import Progress, silent
+from dialogkit.storage.arrays import Floats
 from dialogkit.storage.workspace import Artifact, Location, Workspace
 
 log = logging.getLogger(__name__)
+
+# Distilled vectors also cover the corpus's commonest words, as counted in this many queries.
+_COMMON_WORDS, _COUNTED_QUERIES = 25_000, 200_000
 
 
 def train_rae(
@@ -52,6 +58,7 @@ def train_rae(
     """Train the paraphrase model on the labelled file `train`, else on labels mined from `pairs` queries.
 
     `labels` come from the encoder if it gives the word vectors and there is no `alpha`, else from WordNet.
+    Where it gives both, the word vectors are fitted to its vectors of the queries.
     """
     if parser not in ("greedy", "spacy"):
         raise DialogkitError(f"There is no parser {parser!r}. Choose greedy or spacy.")
@@ -63,6 +70,11 @@ def train_rae(
     given_trees = read_bracketed(Path(trees)) if trees else {}
     source = _read_both_classes(Path(train)) if train else Corpus(workspace)
     stored, pretrained = stored_vectors(workspace, vectors, encoder), cache(partial(_load_encoder, encoder))
+
+    @cache  # the labels and the word vectors learn from the same lines
+    def line_vectors(*texts: str) -> Floats:
+        return pretrained().embed(texts, progress)
+
     with workspace.write(RAE) as draft:
         if isinstance(source, Corpus):
             sample = sample_pairs(source, "train", pairs, seed)
@@ -70,7 +82,7 @@ def train_rae(
             queries = source.text.take(source.query[sample])
             find_pairs: PairFinder
             if labels == "encoder" or not (labels or stored or alpha is not None):
-                find_pairs = partial(pairs_by_encoder, partial(pretrained().embed, progress=progress))
+                find_pairs = partial(pairs_by_encoder, lambda texts: line_vectors(*texts))
                 draft.settings = {"pairs": pairs, "labels": "encoder"}
             else:
                 alpha = defaults.ALPHA if alpha is None else alpha
@@ -87,12 +99,22 @@ def train_rae(
             log.log(level, "%s has trees for %d of the %d sentences.", trees, matched, len(labelled.texts))
 
         words = [leaves(text) for text in labelled.texts]
+        needed, tune = list(chain.from_iterable(words)), None
+        if isinstance(source, Corpus) and draft.settings["labels"] == "encoder" and not stored:
+            needed += _common_words(source, seed)
+            teacher = line_vectors(*labelled.texts)
+            tune = partial(
+                distil_projection, sentences=words, line_vectors=teacher, seed=seed, progress=progress
+            )
         table, vectors_name = stored or (
-            encoder_vectors(pretrained(), chain.from_iterable(words), progress),
+            encoder_vectors(pretrained(), needed, progress, tune),
             Path(encoder or DEFAULT_ENCODER).name,
         )
+        distilled = tune is not None
         network = TrainableAutoencoder(table.width, seed)
-        sentences = SentenceEncoder(table, word_rarity(table, words), network.weights(), parser, given_trees)
+        sentences = SentenceEncoder(
+            table, word_rarity(table, words), network.weights(), parser, given_trees, stems=distilled
+        )
         parsed = sentences.parse(labelled.texts, progress)
         errors = train_autoencoder(
             network, sentences, words, parsed, steps=steps, unfolding=unfolding, seed=seed, progress=progress
@@ -104,8 +126,8 @@ def train_rae(
         classifier = fit_classifier(features.of_pairs(bank, labelled.pairs), labelled.labels, pool_size)
         ParaphraseModel(sentences, features, classifier).save(draft)
 
-        draft.settings |= {"vectors": vectors_name, "parser": parser, "unfolding": unfolding}
-        draft.settings |= {"steps": steps, "seed": seed, **asdict(features)}
+        draft.settings |= {"vectors": vectors_name, "distilled": distilled, "parser": parser}
+        draft.settings |= {"unfolding": unfolding, "steps": steps, "seed": seed, **asdict(features)}
         draft.counts = {
             "sentences": len(labelled.texts),
             "similar": int(labelled.labels.sum()),
@@ -115,6 +137,11 @@ def train_rae(
             "last_error": errors[-1] if errors else None,
         }
     return workspace.open(RAE, verify=False)
+
+
+def _common_words(corpus: Corpus, seed: int) -> list[str]:
+    queries = corpus.text.take(corpus.query[sample_pairs(corpus, "train", _COUNTED_QUERIES, seed)])
+    return list(islice(count_words(map(leaves, queries)), _COMMON_WORDS))
 
 
 def _load_encoder(name: str | Path | None) -> Encoder:

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from dialogkit.errors import DialogkitError
 from dialogkit.paraphrase import defaults
 from dialogkit.paraphrase.autoencoder import unit
 from dialogkit.progress import Progress, silent
+from dialogkit.storage.arrays import Floats
 from dialogkit.storage.workspace import Artifact, Kind, Location, Workspace
 from dialogkit.text import words
 
@@ -25,6 +26,9 @@ log = logging.getLogger(__name__)
 VECTORS = Kind("models/vectors", "dialogkit train vectors")
 MAX_TURNS = 2_000_000
 MODEL_WIDTH = 100
+
+# From centred vectors and their main directions to a better projection of them.
+Tuner = Callable[[WordVectors, Floats], Floats]
 
 
 def train_vectors(
@@ -78,7 +82,9 @@ def stored_vectors(
     return _standardised(WordVectors.load(artifact.folder)), artifact.settings["source"]
 
 
-def encoder_vectors(encoder: "Encoder", needed: Iterable[str], progress: Progress) -> WordVectors:
+def encoder_vectors(
+    encoder: "Encoder", needed: Iterable[str], progress: Progress, tune: Tuner | None = None
+) -> WordVectors:
     """Each word's input embedding plus its vector as a sentence. The sum is best at synonyms."""
     whole_words = (piece for piece in encoder.tokenizer.get_vocab() if words(piece) == [piece])
     vocabulary = sorted({*whole_words, *needed} - {""})
@@ -86,16 +92,16 @@ def encoder_vectors(encoder: "Encoder", needed: Iterable[str], progress: Progres
     inputs, outputs = (unit(table - table.mean(0)) for table in tables)
     # A dense layer on top may give sentences another width.
     return _standardised(
-        WordVectors(vocabulary, inputs + outputs if inputs.shape == outputs.shape else outputs)
+        WordVectors(vocabulary, inputs + outputs if inputs.shape == outputs.shape else outputs), tune
     )
 
 
-def _standardised(vectors: WordVectors) -> WordVectors:
+def _standardised(vectors: WordVectors, tune: Tuner | None = None) -> WordVectors:
     """Centred, cut to their main directions, and at unit length like the phrases they are compared with."""
     centred = vectors.table - vectors.table.mean(0)
-    if vectors.width > MODEL_WIDTH:
-        _, directions = np.linalg.eigh(centred.T @ centred)
-        centred = centred @ directions[:, -MODEL_WIDTH:]
+    if tune or vectors.width > MODEL_WIDTH:
+        directions = np.linalg.eigh(centred.T @ centred)[1][:, -MODEL_WIDTH:]
+        centred = centred @ (tune(WordVectors(vectors.words, centred), directions) if tune else directions)
     usable = np.flatnonzero(np.abs(centred).max(1) > 1e-9)
     if not len(usable):
         raise DialogkitError("All the word vectors are the same. Give --vectors a file of trained vectors.")

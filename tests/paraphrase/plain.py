@@ -6,6 +6,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 
+def row(vectors, word):
+    """Of the word, else of its longest known beginning of four letters or more, else -1."""
+    stems = [known for known in vectors.words if len(known) >= 4 and word.startswith(known)]
+    if word in vectors.rows or any(map(str.isdigit, word)) or not stems:
+        return vectors.rows.get(word, -1)
+    return vectors.rows[max(stems, key=len)]
+
+
 def parent(weights, left, right):
     vector = np.tanh(np.concatenate([left, right]) @ weights.encoder + weights.encoder_bias)
     return vector / np.linalg.norm(vector)

@@ -122,7 +122,7 @@ def test_a_sentence_is_encoded_alike_in_any_company(model):
         np.testing.assert_allclose(
             model.sentences.encode([text]).nodes_of(0), together.nodes_of(row), atol=1e-5
         )
-        rarity = [model.sentences.rarity[model.sentences.vectors.rows.get(word, -1)] for word in leaves(text)]
+        rarity = [model.sentences.rarity[plain.row(model.sentences.vectors, word)] for word in leaves(text)]
         mean = rarity @ together.nodes_of(row)[: len(rarity)]
         np.testing.assert_allclose(together.means[row], mean / np.linalg.norm(mean), atol=1e-5)
 

@@ -112,7 +112,7 @@ def test_mined_pairs_are_balanced_and_in_their_bands(pairs, alpha):
     assert len(similar) == len(dissimilar) > 50
     assert 0.7 < similar.min() <= similar.max() < 0.9
     assert 0.2 < dissimilar.min() <= dissimilar.max() < 0.4
-    sizes = np.array([len(words(text)) for text in mined.texts])[mined.pairs]
+    sizes = np.array([len(words(text)) for text in mined.texts])[mined.pairs].min(1)
     assert sizes[mined.labels].mean() == pytest.approx(sizes[~mined.labels].mean(), rel=0.05)
 
 
