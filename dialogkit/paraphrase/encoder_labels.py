@@ -13,6 +13,7 @@ _DISSIMILAR_SHARE = 0.98  # of random pairs
 # For each line, this many that share its words and as many at random. With only the second kind, shared
 # words come to mean a paraphrase; with only the first, they come to rule one out.
 _DISSIMILAR_EACH = 3
+SIMILAR_ODDS = _SIMILAR_SHARE / (2 * _DISSIMILAR_EACH)  # among the pairs found, before they are balanced
 _BLOCK_CELLS = 1 << 22
 
 

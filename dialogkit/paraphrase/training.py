@@ -18,7 +18,7 @@ from dialogkit.paraphrase import defaults
 from dialogkit.paraphrase.autoencoder_training import TrainableAutoencoder, train_autoencoder
 from dialogkit.paraphrase.classifier import fit_classifier
 from dialogkit.paraphrase.distillation import distil_projection
-from dialogkit.paraphrase.encoder_labels import pairs_by_encoder
+from dialogkit.paraphrase.encoder_labels import SIMILAR_ODDS, pairs_by_encoder
 from dialogkit.paraphrase.features import Features
 from dialogkit.paraphrase.labels import Labelled, PairFinder, mine_labels, pairs_by_wordnet, read_labelled
 from dialogkit.paraphrase.model import RAE, ParaphraseModel
@@ -99,8 +99,9 @@ def train_rae(
             log.log(level, "%s has trees for %d of the %d sentences.", trees, matched, len(labelled.texts))
 
         words = [leaves(text) for text in labelled.texts]
+        by_encoder = draft.settings.get("labels") == "encoder"
         needed, tune = list(chain.from_iterable(words)), None
-        if isinstance(source, Corpus) and draft.settings["labels"] == "encoder" and not stored:
+        if isinstance(source, Corpus) and by_encoder and not stored:
             needed += _common_words(source, seed)
             teacher = line_vectors(*labelled.texts)
             tune = partial(
@@ -124,6 +125,8 @@ def train_rae(
         bank = sentences.encode(labelled.texts, progress, parsed)
         progress("Training the classifier", 0, None)
         classifier = fit_classifier(features.of_pairs(bank, labelled.pairs), labelled.labels, pool_size)
+        if by_encoder:  # at even odds, the best of thousands of lines would always pass for a paraphrase
+            classifier.bias += np.log(SIMILAR_ODDS)
         ParaphraseModel(sentences, features, classifier).save(draft)
 
         draft.settings |= {"vectors": vectors_name, "distilled": distilled, "parser": parser}

@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import dialogkit
 from dialogkit import ParaphraseModel
@@ -54,6 +55,17 @@ def test_an_earlier_model_takes_no_beginnings(workspace):
     sentences = ParaphraseModel.load().sentences
     known = max(filter(str.isalpha, sentences.vectors.words), key=len)
     assert not np.array_equal(*sentences.embed([[known, known + "zz"]]))
+
+
+def test_mined_pairs_are_judged_at_the_odds_at_which_they_were_found(rae, tiny_encoder, monkeypatch):
+    def odds():
+        dialogkit.train_rae(encoder=tiny_encoder, pairs=200, steps=1)
+        (chance,) = ParaphraseModel.load().score("Is the soup ready?", ["The goat is missing."])
+        return chance / (1 - chance)
+
+    corrected = odds()
+    monkeypatch.setattr("dialogkit.paraphrase.training.SIMILAR_ODDS", 1)
+    assert odds() / corrected == pytest.approx(15, rel=1e-3)
 
 
 def test_only_the_encoders_own_labels_change_its_vectors(run, rae, tiny_encoder, pairs):
