@@ -102,7 +102,7 @@ def _type_as_signs(markup: str) -> str:
     if "smcap" in markup:
         markup = _SMALL_CAPITALS.sub(lambda span: span[1].upper(), markup)
     markup = _IN_ITALICS.sub(_bracketed, markup)
-    markup = _STAGE_DIRECTION.sub(_bracketed, markup)
+    markup = _STAGE_DIRECTION.sub(_bracketed, markup) if " class=" in markup else markup
     markup = _EDIT_LINK.sub("", markup) if "editsection" in markup else markup
     if first := _IN_BOLD.search(markup):
         markup = markup[: first.end()] + _SECTION.sub(r"<p>SCENE: \1</p>", markup[first.end() :])

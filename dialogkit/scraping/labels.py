@@ -49,6 +49,7 @@ _SLIP = re.compile(
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?+(?:[.,:]\d{1,3}+)?+(?: ?[AaPp][Mm]\b)?"
 _TIME = rf"[(\[]?{_CLOCK}(?: ?(?:-++>?|–) ?{_CLOCK})?[)\]]?"
 _PERSON = r"[^\W\d_a-z][\w.'’-]{0,25}+(?:,? (?:[^\W_a-z][\w.'’-]{0,25}+(?!:\d)|de|v[ao]n)){0,4}"
+_MINUTES = re.compile(r":\d\d")
 _TIME_FIRST = re.compile(rf"{_TIME}(?:[\s:|–—-]++|$)")
 _ANY_NAME = r"(?<=\[)[^\W\d][^\[\]:]{0,40}+(?=\])"  # as a meeting's guest typed it
 _NAME_FIRST = re.compile(
@@ -196,7 +197,7 @@ def split_run_together(lines: list[str]) -> list[str]:
 def without_times(lines: list[str]) -> list[str]:
     """A timed transcript's lines as `Name: text`, whichever side of the name its times stand."""
     timed = {}
-    for index in [index for index, line in enumerate(lines) if ":" in line]:
+    for index in [index for index, line in enumerate(lines) if ":" in line and _MINUTES.search(line)]:
         text = lines[index].strip()
         if time := _TIME_FIRST.match(text):
             is_wrapped = index and index - 1 not in timed and lines[index - 1][-1:].islower()
@@ -242,7 +243,7 @@ def _neighbours(lines: list[str], index: int) -> list[int]:
 
 def without_speech_numbers(lines: list[str], found: int) -> list[str]:
     """Radio and dubbing scripts number their speeches. `found` is how many cues there are as they stand."""
-    numbered = {index: match for index, line in enumerate(lines) if (match := _NUMBERED.match(line))}
+    numbered = {index: match for index, line in enumerate(lines) if line and (match := _NUMBERED.match(line))}
     numbers = [int(match[2]) for match in numbered.values()]
     in_sequence = sum(later in (earlier + 1, 1) for earlier, later in pairwise(numbers))
     names = {match[3].strip() for match in numbered.values()}

@@ -86,11 +86,13 @@ def is_spoilt_utf8(sample: bytes, encoding: str, mend: Callable[[str], str] = me
 
 
 def sample_of(file: BinaryIO, enough: float = math.inf) -> bytes:
-    """The lines that tell one encoding from another: those that are not ASCII, and a top that names one."""
+    """The lines that tell encodings apart: the first, those that are not ASCII, and a top that names one."""
     top = file.read(DECLARING_BYTES) + file.readline(_LONGEST_LINE_BYTES)
     if b"\0" in top:  # UTF-16 or 32, whose lines do not end at a newline's byte
         return top[: len(top) // 4 * 4]
-    sample = bytearray(top if _ESCAPE in top or _NAMES_ENCODING.search(top) else _not_ascii(top))
+    first, newline, rest = top.partition(b"\n")
+    names_one = _ESCAPE in top or _NAMES_ENCODING.search(top)
+    sample = bytearray(top if names_one else first + newline + _not_ascii(rest))
     blocks = iter(lambda: file.read(_SKIPPED_BYTES) + file.readline(_LONGEST_LINE_BYTES), b"")
     # An endless run of zero bytes is no text, and its reader is about to refuse it.
     texts = takewhile(lambda block: len(block) < _LONGEST_LINE_BYTES or b"\0" not in block, blocks)

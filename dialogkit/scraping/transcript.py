@@ -313,4 +313,6 @@ class TranscriptReader:
         return later
 
     def _mark(self, start: int, end: int, mark: Mark) -> None:
-        self.reading.marks[start:end] = [mark if text else "blank" for text in self.texts[start:end]]
+        for index in range(start, end):
+            if self.texts[index]:
+                self.reading.marks[index] = mark
