@@ -49,8 +49,7 @@ def write_line_vectors(
             block[new] = journal.vectors(texts.take(rows[some][new]))
             yield block
 
-    draft.unfinished.touch()
-    with draft.unfinished.open("r+b") as file:
+    with draft.open_unfinished() as file:
         journal = _Journal(file, [draft.inputs, checksums(draft.folder)], embed, width)
         Neighbours.write(draft.folder, blocks(journal), width)
     save_array(draft.folder / _KEYS, keys)

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from uuid import uuid4
 
 import xxhash
@@ -27,7 +27,7 @@ MANIFEST = "manifest.json"
 CORRECTIONS = "corrections.jsonl"
 PAGES = "pages"
 LOCK = ".lock"
-UNFINISHED = ".unfinished"
+UNFINISHED = ".dialogkit-unfinished"  # it is deleted, so no file of the user's must have its name
 _NAMES_ITS_DATA = re.compile(rb'"folder": *"(data-[0-9a-f]{12,})"')
 _MANIFEST_BYTES_SEARCHED = 1 << 20
 
@@ -67,10 +67,13 @@ class Draft:
     counts: dict[str, Any] = field(default_factory=dict)
     abandoned: bool = False  # set it to keep the previous result
 
-    @property
-    def unfinished(self) -> Path:
+    def open_unfinished(self) -> BinaryIO:
         """A file for long work that the next writer may take up. It lasts until a draft is published."""
-        return self.folder.with_name(UNFINISHED)
+        path = self.folder.with_name(UNFINISHED)
+        if path.is_symlink():  # as in a copy made of links: what it leads to is not this workspace's
+            path.unlink()
+        path.touch()
+        return path.open("r+b")
 
 
 class Workspace(os.PathLike[str]):
@@ -189,7 +192,7 @@ class Workspace(os.PathLike[str]):
                 yield draft
                 if not draft.abandoned:
                     _publish(draft, home)
-                    draft.unfinished.unlink(missing_ok=True)
+                    (home / UNFINISHED).unlink(missing_ok=True)
             finally:
                 _clear_unpublished(home, previous)
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from dialogkit import Workspace
+from dialogkit.corpus.store import Corpus
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.retrieval import line_vectors
 from dialogkit.storage.workspace import UNFINISHED, Kind
@@ -68,3 +69,24 @@ def test_another_encoder_starts_afresh(build, tiny_encoder, tmp_path):
     clean = build(*step, tmp_path / "other")
     build(*step, tiny_encoder, stop_after=3 * BLOCK)
     assert build(*step, tmp_path / "other") == clean
+
+
+def test_the_users_files_are_neither_written_nor_deleted(build, workspace, tiny_encoder):
+    notes = workspace / "index" / "dense" / ".unfinished"
+    notes.parent.mkdir(parents=True, exist_ok=True)
+    step = ["index/dense", "build-index", "--kind", "dense", "--encoder", tiny_encoder]
+    build(*step, stop_after=BLOCK)
+    notes.write_text("mine")
+    notes.with_name(UNFINISHED).unlink()
+    notes.with_name(UNFINISHED).symlink_to(notes)
+    build(*step)
+    assert notes.read_text() == "mine"
+
+
+def test_a_changed_corpus_takes_no_vector_of_the_old_one(build, run, workspace, tiny_encoder):
+    step = ["index/dense", "build-index", "--kind", "dense", "--encoder", tiny_encoder]
+    build(*step, stop_after=3 * BLOCK)
+    script = Corpus(Workspace(workspace)).script_name[0]
+    run("remove", script)
+    run("build-pairs")
+    assert build(*step)[0] == build(*step)[0]
