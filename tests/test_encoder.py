@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer, DistilBertConfig, DistilBertModel
 
 from dialogkit import DialogkitError
@@ -66,6 +68,34 @@ def test_a_saved_copy_opens_to_the_same_vectors(folder, tmp_path):
     Encoder.load(folder).save(tmp_path / "saved")
     opened, loaded = Encoder.open(tmp_path / "saved"), Encoder.load(folder).frozen()
     np.testing.assert_array_equal(opened.embed([*TEXTS, LONG]), loaded.embed([*TEXTS, LONG]))
+
+
+def with_weights(source, folder, change):
+    shutil.copytree(source, folder)
+    save_file(change(load_file(source / "model.safetensors")), folder / "model.safetensors")
+    return folder
+
+
+def test_weights_with_the_names_of_the_first_berts_open(tiny_encoder, tmp_path):
+    def older(name):
+        return "bert." + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")
+
+    old = with_weights(tiny_encoder, tmp_path / "old", lambda new: {older(n): w for n, w in new.items()})
+    Encoder.load(old).save(tmp_path / "saved")
+    opened, loaded = Encoder.open(tmp_path / "saved"), Encoder.load(tiny_encoder).frozen()
+    np.testing.assert_array_equal(opened.embed(TEXTS), loaded.embed(TEXTS))
+
+
+def test_relative_positions_are_not_dropped_in_silence(tiny_encoder, tmp_path):
+    distances = {"encoder.layer.0.attention.self.distance_embedding.weight": torch.ones(9, 16)}
+    with pytest.raises(DialogkitError, match="relative positions"):
+        Encoder.load(with_weights(tiny_encoder, tmp_path / "model", lambda weights: weights | distances))
+
+
+def test_threads_that_share_an_encoder_keep_their_own_cuts(tiny_encoder):
+    encoder, cuts = Encoder.open(tiny_encoder), [10, 20, 40] * 60
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda cut: len(encoder.tokenize([LONG] * 8, cut)[-1]), cuts)) == cuts
 
 
 def test_a_chat_by_fire_does_without_transformers(trained_workspace, workspace):

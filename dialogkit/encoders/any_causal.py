@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from dialogkit.encoders.compact_linear import CompactLinear
-from dialogkit.encoders.loading import local_first
+from dialogkit.encoders.loading import load_tokenizer, local_first
 from dialogkit.encoders.token_tree import TokenTree
 
 
@@ -19,14 +19,16 @@ class _DeepEnoughError(Exception):
 
 class AnyCausal:
     def __init__(self, network: Any) -> None:
+        if any(isinstance(module, nn.Conv1d) for module in network.modules()):
+            raise ValueError("its convolutions would mix one reply with the next")
         self.device: torch.device = network.device
         self.samples = [weight.detach().flatten()[:64].float().cpu() for weight in network.parameters()]
-        self._embedding: Tensor = network.get_input_embeddings().weight.detach()
+        self._embedding = network.get_input_embeddings()  # more than a table: Gemma's also scales
         network.set_input_embeddings(None)
         for module in list(network.modules()):
             for name, child in module.named_children():
                 if isinstance(child, nn.Linear):
-                    shared = child.weight.is_set_to(self._embedding)
+                    shared = child.weight.is_set_to(self._embedding.weight)
                     setattr(module, name, CompactLinear(child.weight, child.bias, shared=shared))
         self._network = network.float().eval()
         self._layers = next(module for module in network.modules() if isinstance(module, nn.ModuleList))
@@ -45,7 +47,7 @@ class AnyCausal:
 
     def logits(self, tree: TokenTree, tokens: list[int], positions: Tensor, last: int) -> Tensor:
         logits: Tensor = self._network(
-            inputs_embeds=self._embedding[tokens][None].float(),
+            inputs_embeds=self._embedding(torch.tensor([tokens], device=self.device)).float(),
             position_ids=positions[None],
             use_cache=False,
             logits_to_keep=last,
@@ -54,26 +56,27 @@ class AnyCausal:
         return logits[0]
 
 
-def load_any_causal(name: str | Path, device: torch.device) -> tuple[AnyCausal, Tokenizer]:
+def fetch_causal(name: str | Path) -> tuple[Any, Tokenizer]:
+    """transformers' model, for `AnyCausal`, and its tokenizer. What is not at hand is downloaded."""
     import transformers
 
     transformers.AttentionInterface.register("tree", _attend)
 
-    def load_from(local_files_only: bool) -> tuple[Any, Any]:
+    def load_from(local_files_only: bool) -> tuple[Any, Tokenizer]:
         source = {"local_files_only": local_files_only, "trust_remote_code": False}
         network = transformers.AutoModelForCausalLM.from_pretrained(
             name, dtype=torch.bfloat16, attn_implementation="tree", **source
         )
         if any("CausalLM" not in kind and "LMHead" not in kind for kind in network.config.architectures):
             raise ValueError("it is not a causal language model")
-        return network, transformers.AutoTokenizer.from_pretrained(name, **source)
+        return network, load_tokenizer(name, **source).backend_tokenizer
 
-    network, tokenizer = local_first(load_from)
-    return AnyCausal(network.to(device)), tokenizer.backend_tokenizer
+    return local_first(load_from)
 
 
 def _attend(
     layer: nn.Module, query: Tensor, key: Tensor, value: Tensor, _: None, *, tree: TokenTree, **options: Any
 ) -> tuple[Tensor, None]:
     """Attention as transformers calls it, with a batch of one."""
-    return tree.attend(layer, query[0], key[0], value[0], options.get("scaling"))[None], None
+    scale, window = options.get("scaling"), options.get("sliding_window")
+    return tree.attend(layer, query[0], key[0], value[0], scale, window)[None], None

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from dialogkit.encoders.devices import pick_device
-from dialogkit.encoders.loading import local_first
+from dialogkit.encoders.loading import load_tokenizer, local_first
 from dialogkit.errors import DialogkitError
 from dialogkit.storage.arrays import Floats
 
@@ -74,10 +74,10 @@ class CrossEncoder:
 
 
 def _load(name: str, local_files_only: bool) -> tuple[Any, Any, bool]:
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import AutoModelForSequenceClassification
 
     source = {"local_files_only": local_files_only, "trust_remote_code": False}
     model, report = AutoModelForSequenceClassification.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **source
     )
-    return model, AutoTokenizer.from_pretrained(name, **source), bool(report["missing_keys"])
+    return model, load_tokenizer(name, **source), bool(report["missing_keys"])

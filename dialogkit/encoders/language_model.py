@@ -15,7 +15,7 @@ from tokenizers.decoders import ByteLevel
 from torch import Tensor
 
 from dialogkit.encoders import llama
-from dialogkit.encoders.any_causal import load_any_causal
+from dialogkit.encoders.any_causal import AnyCausal, fetch_causal
 from dialogkit.encoders.devices import pick_device, reuse_freed_memory
 from dialogkit.encoders.linear import SAMPLE_LINES
 from dialogkit.encoders.token_tree import TokenTree
@@ -70,8 +70,8 @@ class LanguageModel:
         place = pick_device(device)
         try:
             if not (parts := _read_llama(name, place)):
-                parts = load_any_causal(name, place)
-                parts = _read_llama(name, place) or parts  # it may be one that has just been downloaded
+                network, tokenizer = fetch_causal(name)  # after which a Llama's files are at hand
+                parts = _read_llama(name, place) or (AnyCausal(network.to(place)), tokenizer)
             return cls(*parts)
         except Exception as error:  # the hub client, the HTTP client and each file reader raise their own
             cause = str(error).strip().partition("\n")[0]
@@ -143,7 +143,10 @@ def _read_llama(name: str | Path, device: torch.device) -> tuple[Network, Tokeni
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     if not isinstance(tokenizer.decoder, ByteLevel):  # transformers amends how the others treat a first space
         return None
-    return llama.Llama(config, load_file(folder / "model.safetensors"), device), tokenizer
+    try:
+        return llama.Llama(config, load_file(folder / "model.safetensors"), device), tokenizer
+    except KeyError:  # transformers knows other names for weights, and a default for each setting
+        return None
 
 
 def _sample(logits: Tensor, generator: torch.Generator) -> list[int]:

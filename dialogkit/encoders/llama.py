@@ -47,8 +47,8 @@ class Llama:
             return CompactLinear(weight, None, shared=weight is self._embedding)
 
         def norm(name: str) -> Linear:
-            gain = take(name).float()
-            return lambda inputs: functional.rms_norm(inputs, gain.shape, gain, config["rms_norm_eps"])
+            gain, epsilon = take(name).float(), config["rms_norm_eps"]
+            return lambda inputs: functional.rms_norm(inputs, gain.shape, gain, epsilon)
 
         heads = config["num_attention_heads"]
         self._layers = [

@@ -28,7 +28,10 @@ def read_bert(name: str | Path, rough: bool) -> tuple[FrozenBert, SavedTokenizer
     if not folder or not suits(config := json.loads((folder / "config.json").read_bytes())):
         return None
     weights = {key: weight.float() for key, weight in load_file(folder / "model.safetensors").items()}
-    return FrozenBert(config, weights, rough), SavedTokenizer(folder)
+    try:
+        return FrozenBert(config, weights, rough), SavedTokenizer(folder)
+    except KeyError:  # transformers saves weights under the names that they came with, such as `gamma`
+        return None
 
 
 def local_first(load: Callable[[bool], Loaded]) -> Loaded:
@@ -39,8 +42,20 @@ def local_first(load: Callable[[bool], Loaded]) -> Loaded:
     logging.disable_progress_bar()
     try:  # a copy from an earlier download saves a round of requests, and works offline
         return load(True)
-    except OSError:
+    except UnsuitableEncoderError:
+        raise
+    except Exception:  # what a stopped download lacks is reported in many ways
         return load(False)
+
+
+def load_tokenizer(name: str | Path, **source: Any) -> Any:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(name, **source)
+    # What transformers makes up where there is no file.
+    if len(tokenizer) <= len({*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder}):
+        raise FileNotFoundError("it has no tokenizer files")
+    return tokenizer
 
 
 def _load(name: str | Path, usage: Usage | None, *, local_files_only: bool) -> tuple[Any, Any]:
@@ -73,7 +88,6 @@ def _load(name: str | Path, usage: Usage | None, *, local_files_only: bool) -> t
     )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise unsuitable(f"lacks some of its weights, such as {missing[0]}")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
-    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers makes up where there is no file
-        raise FileNotFoundError("it has no tokenizer files")
-    return transformer, tokenizer
+    if any("distance_embedding" in key for key in report["unexpected_keys"]):
+        raise unsuitable("has relative positions, which transformers 5 leaves out of a BERT")
+    return transformer, load_tokenizer(name, **source)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +39,7 @@ _BLOCK_TEXTS = 2048
 _MOST_TOKENS = 2048
 _PASS_TOKENS = 512  # for each thread: without gradients, a pass of this size stays in the processor's cache
 _MAX_CHARACTERS_PER_TOKEN = 16  # text past the cut is never tokenized
+_TOKENIZING = Lock()  # the cut is a setting of the tokenizer, and bots in two threads may share one
 
 
 @dataclass
@@ -165,13 +167,15 @@ class Encoder(nn.Module):
 
     def tokenize(self, texts: Sequence[str], max_tokens: int, *, markers: bool = True) -> list[list[int]]:
         backend = self.tokenizer.backend_tokenizer
-        backend.no_padding()
-        backend.enable_truncation(max_tokens)
         cut = [text[: max_tokens * _MAX_CHARACTERS_PER_TOKEN] for text in texts]
         if self.usage.lower_case:
             cut = [text.lower() for text in cut]
         unknown = self.tokenizer.unk_token_id or 0
-        return [row.ids or [unknown] for row in backend.encode_batch_fast(cut, add_special_tokens=markers)]
+        with _TOKENIZING:
+            backend.no_padding()
+            backend.enable_truncation(max_tokens)
+            rows = backend.encode_batch_fast(cut, add_special_tokens=markers)
+        return [row.ids or [unknown] for row in rows]
 
     def _count_prompt(self, prompt: str) -> int:
         """Its tokens, with any marker before them."""

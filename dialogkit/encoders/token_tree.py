@@ -46,7 +46,13 @@ class TokenTree:
         return seen.sum(1) - 1
 
     def attend(
-        self, layer: Hashable, query: Tensor, key: Tensor, value: Tensor, scale: float | None = None
+        self,
+        layer: Hashable,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        scale: float | None = None,
+        window: int | None = None,
     ) -> Tensor:
         """For the nodes just grown: from [heads, nodes, width] to [nodes, heads, width]."""
         heads, nodes, width = key.shape
@@ -58,5 +64,10 @@ class TokenTree:
         grouped = query.reshape(1, heads, -1, width)
         if len(self._mask) != grouped.shape[2]:
             self._mask = self._mask[:nodes].repeat(len(query) // heads, 1)
-        attended = functional.scaled_dot_product_attention(grouped, keys, values, self._mask, scale=scale)
+        mask = self._mask
+        if window and window < self.size:  # a node sees only so many of its nearest ancestors
+            depths = torch.from_numpy(self._ancestors[: self.size].sum(1)).to(self._device)
+            too_far = depths[-nodes:, None] - depths >= window
+            mask = mask.masked_fill(too_far.repeat(len(query) // heads, 1), -torch.inf)
+        attended = functional.scaled_dot_product_attention(grouped, keys, values, mask, scale=scale)
         return attended.reshape(-1, nodes, width).transpose(0, 1).contiguous()

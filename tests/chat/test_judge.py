@@ -8,7 +8,7 @@ import torch
 from dialogkit import Blocklist, Bot
 from dialogkit.chat.judge import head, model
 from dialogkit.chat.judge.loading import DEFAULT_JUDGE
-from dialogkit.encoders.any_causal import load_any_causal
+from dialogkit.encoders.any_causal import AnyCausal, fetch_causal
 from dialogkit.encoders.language_model import LanguageModel, LanguageModelUnavailableError
 from tests.conftest import run_command
 
@@ -122,7 +122,16 @@ def test_a_judge_that_was_named_must_load_and_the_default_may_be_missing(folder,
     assert [row["selector"] for row in result.rows] == ["tfidf"] * 2
 
 
-@pytest.fixture(scope="module", params=["llama", "gpt2"])
+GROUPED = {"num_key_value_heads": 2, "intermediate_size": 32}
+ARCHITECTURES = {
+    "llama": GROUPED,
+    "gpt2": {},
+    "gemma3_text": GROUPED | {"head_dim": 4, "sliding_window": 5},  # it also scales its embeddings
+    "lfm2": GROUPED | {"layer_types": ["conv", "full_attention", "conv"]},
+}
+
+
+@pytest.fixture(scope="module", params=["llama", "gpt2", "gemma3_text"])
 def tiny_model(request, tmp_path_factory):
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers
     from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
@@ -134,17 +143,18 @@ def tiny_model(request, tmp_path_factory):
     tokenizer.decoder = decoders.ByteLevel()
     PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(place)
     sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 4, "initializer_range": 0.3}
-    if request.param == "llama":
-        sizes |= {"num_key_value_heads": 2, "intermediate_size": 32}
+    sizes |= ARCHITECTURES[request.param]
     torch.manual_seed(0)
     config = AutoConfig.for_model(request.param, vocab_size=len(letters), **sizes)
     AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(place)
     return place
 
 
-def test_lines_in_one_tree_are_read_as_each_would_be_alone(tiny_model, monkeypatch):
+@pytest.mark.parametrize("onednn", [True, False])
+def test_lines_in_one_tree_are_read_as_each_would_be_alone(tiny_model, monkeypatch, onednn):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)
     monkeypatch.setenv("DIALOGKIT_FLOAT32", "1")
     ours = LanguageModel.load(tiny_model, "cpu")
     plain = AutoModelForCausalLM.from_pretrained(tiny_model, dtype=torch.float32)
@@ -158,8 +168,40 @@ def test_lines_in_one_tree_are_read_as_each_would_be_alone(tiny_model, monkeypat
 
 
 def test_a_model_has_one_fingerprint_however_it_is_run(tiny_model):
-    by_transformers = LanguageModel(*load_any_causal(tiny_model, torch.device("cpu")))
+    network, tokenizer = fetch_causal(tiny_model)
+    by_transformers = LanguageModel(AnyCausal(network), tokenizer)
     assert LanguageModel.load(tiny_model, "cpu").fingerprint == by_transformers.fingerprint
+
+
+@pytest.mark.parametrize("tiny_model", ["lfm2"], indirect=True)
+def test_a_model_that_would_mix_replies_is_refused(tiny_model):
+    with pytest.raises(LanguageModelUnavailableError, match="convolutions"):
+        LanguageModel.load(tiny_model, "cpu")
+
+
+@pytest.mark.parametrize("tiny_model", ["llama"], indirect=True)
+def test_a_llama_may_leave_a_setting_to_its_default(tiny_model, tmp_path):
+    config = shutil.copytree(tiny_model, tmp_path / "model") / "config.json"
+    settings = json.loads(config.read_bytes())
+    del settings["rms_norm_eps"]
+    config.write_text(json.dumps(settings))
+    assert LanguageModel.load(config.parent).fingerprint == LanguageModel.load(tiny_model).fingerprint
+
+
+@pytest.mark.parametrize("tiny_model", ["llama", "gpt2"], indirect=True)
+def test_a_download_that_stopped_before_the_tokenizer_is_finished(tiny_model, tmp_path, monkeypatch):
+    from transformers import AutoTokenizer
+
+    half = shutil.copytree(tiny_model, tmp_path / "half", ignore=shutil.ignore_patterns("tokenizer*"))
+    load = AutoTokenizer.from_pretrained
+
+    def download(name, *, local_files_only, **options):
+        if not local_files_only:
+            shutil.copytree(tiny_model, half, dirs_exist_ok=True, ignore=shutil.ignore_patterns("model*"))
+        return load(name, **options)
+
+    monkeypatch.setattr(AutoTokenizer, "from_pretrained", download)
+    assert LanguageModel.load(half).draft("A:", 2, 3) == LanguageModel.load(tiny_model).draft("A:", 2, 3)
 
 
 def test_each_draft_goes_on_from_its_own_words(tiny_model, monkeypatch):

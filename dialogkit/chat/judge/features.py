@@ -35,7 +35,7 @@ class Situation:
 def reply_features(
     model: LanguageModel, memory: LineMemory, situation: Situation, replies: Sequence[str]
 ) -> Floats:
-    """A row for each reply, which depends on no other."""
+    """A row for each reply, which depends on no other but for rounding."""
     lines = [f" {_one_line(reply[:_REPLY_CHARACTERS])}" for reply in replies]
     readings = model.read(
         f"A conversation.\n{situation.transcript()}", lines, int(_DEPTH_SHARE * model.depth)

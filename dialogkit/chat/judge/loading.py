@@ -41,7 +41,7 @@ def _default_is_within_reach() -> bool:
     """Asks the hub once, where a download would retry for half a minute."""
     import huggingface_hub as hub
 
-    if hub.try_to_load_from_cache(DEFAULT_JUDGE, _WEIGHTS):
+    if all(hub.try_to_load_from_cache(DEFAULT_JUDGE, file) for file in (_WEIGHTS, "tokenizer.json")):
         return True
     try:
         hub.get_hf_file_metadata(hub.hf_hub_url(DEFAULT_JUDGE, _WEIGHTS))

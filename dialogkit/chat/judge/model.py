@@ -17,6 +17,7 @@ from dialogkit.storage.arrays import Floats
 from dialogkit.storage.workspace import Draft, Kind, Workspace
 
 TAUGHT_CONVERSATIONS = 400  # for a model whose head is not shipped
+_VERSION = "1"  # of the way in which a model is read: a head that was taught in another is taught again
 _DRAFTS, _DRAFT_TOKENS = 12, 10
 # A head learns among mostly poor replies. This corrects its odds for the best lines of a real corpus.
 _CORRECTION = np.array(
@@ -67,7 +68,8 @@ class Judge:
                 learn_head(self._features, TAUGHT_CONVERSATIONS, progress).save(draft.folder / path.name)
 
             place = Kind(f"index/judge/{self._model.fingerprint}", "dialogkit chat")
-            path = workspace.open_fresh(place, {"model": self._model.fingerprint}, teach).folder / path.name
+            inputs = {"model": self._model.fingerprint, "rules": _VERSION}
+            path = workspace.open_fresh(place, inputs, teach).folder / path.name
         self._head = Head.load(path)
 
     def drafts(self, situation: Situation, seed: int = 0) -> list[str]:
