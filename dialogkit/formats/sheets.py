@@ -84,7 +84,11 @@ def _reader(lines: Iterator[str], separator: str, *, strict: bool = False) -> An
 
 
 def _split(path: Path, separator: str) -> Rows:
-    reader = _reader(raw_lines(path), separator, strict=True)
+    lines = raw_lines(path)
+    if separator != "," and next(raw_lines(path), "").rstrip().endswith(",,"):
+        # A spreadsheet that expected commas has saved it, and padded the rows to one width.
+        lines = (line.rstrip("\n").rstrip(",") + "\n" for line in lines)
+    reader = _reader(lines, separator, strict=True)
     start, width = 1, 0
     try:
         for row in reader:

@@ -186,3 +186,27 @@ def test_each_branch_of_an_assistants_tree_is_a_pair(imported):
 def test_replies_that_stand_in_order_stay_one_conversation(imported):
     rows = [(n + 1, n or "", who, text) for n, (who, text) in enumerate(TALK)]
     assert imported("a.csv", table("id,reply_to,speaker,text", *rows)).scenes == [TEXTS]
+
+
+def test_a_history_gives_its_exchanges_too(imported):
+    rows = '[{"instruction": "And Sunday?", "output": "Shut.", "history": [["Open today?", "Till five."]]},'
+    rows += '{"instruction": "Any rye?", "output": "Plenty.", "history": []}]'
+    assert imported("a.json", rows).given == [
+        ("Open today?", "Till five."),
+        ("And Sunday?", "Shut."),
+        ("Any rye?", "Plenty."),
+    ]
+
+
+def test_semicolons_that_a_spreadsheet_padded_with_commas(imported):
+    rows = 'Character;Sentence,,\nAda ;Who rang?,,\nBo;I did, twice.,\nAda;"Say ""why"".",,\n'
+    assert imported("a.csv", rows).lines == [
+        ("Ada", "Who rang?"),
+        ("Bo", "I did, twice."),
+        ("Ada", 'Say "why".'),
+    ]
+
+
+def test_a_direction_that_was_cut_at_its_colon_is_nobodys_line(imported):
+    rows = "Character,Dialogue\nADA,Who     rang?\n(Bo holds up a card that says,ME.)\nADA,Oh.\n"
+    assert imported("a.csv", rows).lines == [("ADA", "Who rang?"), ("ADA", "Oh.")]

@@ -20,7 +20,7 @@ from dialogkit.formats.tables.columns import (
     stem,
     usual_names,
 )
-from dialogkit.formats.tables.dialogue_cells import holds_dialogues, holds_labels
+from dialogkit.formats.tables.dialogue_cells import holds_dialogues, holds_labels, listed
 from dialogkit.formats.tables.layouts import MOST_NAMED, Layout, cell_at, enumeration
 from dialogkit.text import words
 
@@ -217,6 +217,8 @@ class _Finder:
                 layout.phrasings.append((column, own[0] if own else response))
             elif plain(query.name) == "instruction" and plain(column.name) in _MATERIAL:
                 layout.material = None if "query" in self._chosen else layout.material or column
+            elif plain(column.name) == "history" and all(listed(cell) is not None for cell in column.values):
+                layout.history = column
         return layout
 
     def _turns(self) -> Layout:

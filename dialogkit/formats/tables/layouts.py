@@ -20,6 +20,7 @@ class Layout:
     # Further questions, each with the column of its answer.
     phrasings: list[tuple[Column, Column]] = field(default_factory=list)
     material: Column | None = None  # what an instruction is about: Alpaca's `input`
+    history: Column | None = None  # the turns before the query
     breaks: list[Column] = field(default_factory=list)  # a change in any starts a scene
     links: tuple[Column, ...] = ()  # a row's id, and that of the row which it answers
 
@@ -52,12 +53,13 @@ class Layout:
             *self.breaks,
             *self.links,
         ]
-        return [column for column in self.columns if column not in used and column is not self.material]
+        return [column for column in self.columns if column not in (*used, self.material, self.history)]
 
     def describe(self) -> str:
         in_order = sorted(self.fields.items(), key=lambda item: item[1].place)
         read = [f"{column} as {name}" for name, column in in_order]
         read += [f"{self.material} as the rest of the query"] * bool(self.material)
+        read += [f"{self.history} as earlier turns"] * bool(self.history)
         for question, answer in self.phrasings:
             is_own = answer is not self.fields["response"]
             read.append(f"{question} and {answer} as a pair" if is_own else f"{question} as query too")

@@ -4,7 +4,16 @@ import logging
 import re
 from collections.abc import Iterator
 
-from dialogkit.formats.conversations import BOT, USER, Conversation, Turn, answered, as_scene, as_split
+from dialogkit.formats.conversations import (
+    BOT,
+    USER,
+    Conversation,
+    Turn,
+    answered,
+    as_scene,
+    as_split,
+    assistant_answers,
+)
 from dialogkit.formats.sheets import Rows
 from dialogkit.formats.tables.column_values import truth
 from dialogkit.formats.tables.columns import PAIR_FIELDS, name_words, names_phrasings
@@ -53,6 +62,9 @@ def read_pair_rows(where: str, layout: Layout, rows: Rows, skipped: Skipped) -> 
             turns = [(asker or USER, query, line, opening), (answerer or BOT, response, line, answer)]
             if has_histories and (history := listed(query)):
                 turns = answered(history, response, line)
+            elif layout.history and (history := listed(cell_at(row, layout.history.place))):
+                turns = answered([*history, query], response, line)
+                turns = assistant_answers(turns, [turn[0] == BOT for turn in turns])
             elif ("__" in query or "__" in response) and not is_export:
                 turns = _unmarked(turns)
             how = ("", directions) if directions else ()

@@ -209,6 +209,8 @@ def _object_rows(
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, list) and len(item) == 2 for item in value):
+        value = list(chain.from_iterable(value))  # earlier exchanges
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         return repr(value)  # as a CSV file would hold it
     return as_text(value)

@@ -49,7 +49,7 @@ class ScriptCells:
         is_nobody = not name and ((speaker and speaker not in MISSING) or self.heading("", text))
         if text in MISSING or is_uncited or is_nobody:
             return None
-        text, inside = _without_directions(text) if _BRACKET.search(text) else (text, [])
+        text, inside = _without_directions(text) if "   " in text or _BRACKET.search(text) else (text, [])
         if not text or (inside and not any(map(str.isalnum, text))):
             return None
         if directions or inside:
@@ -73,6 +73,8 @@ def _cue(cell: str) -> tuple[str, bool]:
     names = listed(cell)
     cell = (cell if names is None else " and ".join(names))[:_LONGEST_NAME]
     if cell in MISSING or _SETS_SCENE.fullmatch(cell) or _DIRECTS.fullmatch(cell):
+        return "", False
+    if cell.startswith(("(", "[")) and ")" not in cell and "]" not in cell:  # a direction, cut at a colon
         return "", False
     name = bare_name(cell) or cell.strip("[]() ")
     return name, names_several(name.strip("#"))
