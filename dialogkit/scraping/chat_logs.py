@@ -1,4 +1,4 @@
-"""Chats that were exported as text, by WhatsApp or DiscordChatExporter, and what all chats share."""
+"""Chats that were exported as text, by WhatsApp, Zoom or DiscordChatExporter, and what all chats share."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,6 +26,11 @@ _DISCORD_RULE = "=" * 62
 _DISCORD_STAMP = re.compile(r"\[(?P<when>[^\[\]]{8,60})\] +(?P<sender>\S.{0,80}?)(?: \(pinned\))?")
 # Above each message that was copied from Telegram's or Discord's window.
 _COPIED_STAMP = re.compile(r"(?P<sender>\S.{0,80}?)(?:, (\[)| — )(?P<when>[^\[\]]{8,40})(?(2)\]:?)")
+_ZOOM_STAMP = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d )?(?P<time>\d\d:\d\d:\d\d)\s++From\s++(?P<sender>[^:]{1,120}?)"
+    r"(?: +[Tt]o +[^:]{1,120}+| *):\s*+(?P<text>.*)"
+)
+_ZOOM_NOTE = re.compile(r'(?:Replying to|Reacted to|Removed an? .{1,20} from) ".{0,100}"(?: with .{1,20})?')
 _RECENT = re.compile(r"(?:Today|Yesterday) at \d")
 _COPIED_NOTE = re.compile(r"\[(?: .* |(?:In reply to|Forwarded from) .*)\]")
 _DISCORD_SECTION = re.compile(r"\{(?:Attachments|Embed|Reactions|Stickers|Components|Forwarded Message)\}")
@@ -94,7 +99,7 @@ def read_chat_log(lines: list[str]) -> Reading | None:
 
 def is_chat_log(top: list[str]) -> bool:
     filled = list(filter(str.strip, top[:_TOP_LINES]))
-    if _is_discord(filled) or _is_copied(filled):
+    if _is_discord(filled) or _is_copied(filled) or _is_zoom(filled):
         return True
     if not any(_STAMP.match(_plain(line)) for line in filled[:3]):
         return False
@@ -109,6 +114,10 @@ def _plain(line: str) -> str:
 
 def _is_discord(filled: list[str]) -> bool:
     return len(filled) > 1 and filled[0].strip() == _DISCORD_RULE and filled[1].startswith("Guild: ")
+
+
+def _is_zoom(filled: list[str]) -> bool:
+    return bool(filled and _ZOOM_STAMP.match(_plain(filled[0])))
 
 
 def _is_copied(filled: list[str]) -> bool:
@@ -127,7 +136,8 @@ def log_messages(lines: Iterable[str]) -> Iterator[Message]:
     rest = iter(lines)
     top = list(islice(rest, _TOP_LINES))
     filled = list(filter(str.strip, top))
-    read = _discord if _is_discord(filled) else _copied if _is_copied(filled) else _whatsapp
+    readers = ((_is_discord, _discord), (_is_copied, _copied), (_is_zoom, _zoom))
+    read = next((reader for fits, reader in readers if fits(filled)), _whatsapp)
     return (message for message in read(enumerate(chain(top, rest), 1)) if message.text)
 
 
@@ -224,6 +234,20 @@ def _copied(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
             parts.append(line.rstrip())
     if message:
         yield replace(message, text=typed("\n".join(parts)))
+
+
+def _zoom(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
+    message, parts = None, list[str]()
+    for number, line in lines:
+        if stamp := _ZOOM_STAMP.match(_plain(line)):
+            if message:
+                yield replace(message, text="\n".join(parts).strip())
+            moment = read_moment((stamp["day"] or "2000-01-01 ") + stamp["time"])
+            message, parts, line = Message(stamp["sender"], "", number, moment), [], stamp["text"]
+        if not _ZOOM_NOTE.fullmatch(line := line.strip()):
+            parts.append(line)
+    if message:
+        yield replace(message, text="\n".join(parts).strip())
 
 
 def _discord(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:

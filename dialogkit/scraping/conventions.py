@@ -48,6 +48,8 @@ PAGE_BREAK = re.compile(
     r"[-\s:.()\d]*(?:[A-Z]?\d[\w.]{0,4})?$"
 )
 
+# How a broadcast's transcript introduces its own people.
+BROADCASTER = re.compile(r"(?i), (?:(?:co-?)?host|byline|(?:\w+ ){0,4}(?:anchor|correspondent))$")
 VOICE_EXTENSION = re.compile(r"\((?:V\.? ?O|O\.? ?[SC]|CONT\W*D)\b", re.IGNORECASE)
 
 _NOT_SPELLING = re.compile(r"[^\w&/+]")

@@ -11,7 +11,13 @@ from dialogkit.scraping.decoding import encoding_of
 from dialogkit.scraping.fdx import read_fdx
 from dialogkit.scraping.fountain import has_title_page, read_fountain
 from dialogkit.scraping.html import page_text
-from dialogkit.scraping.labels import count_labels, split_run_together, without_speech_numbers, without_times
+from dialogkit.scraping.labels import (
+    count_labels,
+    split_run_together,
+    with_sound_cues_whole,
+    without_speech_numbers,
+    without_times,
+)
 from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.plays import read_play
 from dialogkit.scraping.reading import ForImportError, Reading, UnreadableError, mended
@@ -230,6 +236,8 @@ def _likeliest(lines: Lines) -> Reading:
         return reading
     book = markup.ebook_body(lines.untrimmed)
     plain = without_speech_numbers(without_times(book or lines.untrimmed), len(reading.speeches))
+    if reading.layout != "screenplay":
+        plain = with_sound_cues_whole(plain)
     if plain is not lines.untrimmed:
         reading = read_screenplay(lines := Lines.of(plain))
     split = split_run_together(plain)

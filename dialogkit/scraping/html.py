@@ -25,6 +25,8 @@ _BLOCK_EDGES = re.compile(f"[{_ROW}{_PARAGRAPH}](?:[ \t]*[{_ROW}{_PARAGRAPH}])*"
 _PAGE_NUMBER = re.compile(
     r"""<span class=["'](?:page|line)num[^<>]*+>(?:[^<]++|</?a\b[^<>]*+>){0,5}</span>"""
 )
+_NOTE_NUMBER = re.compile(r"""<a\b(?=[^<>]*\bhref=["']#)[^<>]*+>(?:<sup>)?\d{1,3}(?:</sup>)?</a>""")
+_CUE_IN_ITALICS = re.compile(r"<i>([^<]{1,20}\.)</i> ")
 _SMALL_CAPITALS = re.compile(r"""<span class=["'](?:all)?smcap["']>([a-z][a-z. -]*+)</span>""")
 _IN_ITALICS = re.compile(
     r"(?P<opening><(?:p|dd|li|div|blockquote|t[dh]\b[^<>]*+>\s*+</t[dh]>\s*+<td)\b[^<>]*+>)\s*+<(?:i|em)>"
@@ -101,7 +103,9 @@ def _type_as_signs(markup: str) -> str:
     markup = _PAGE_NUMBER.sub("", markup) if "num" in markup else markup
     if "smcap" in markup:
         markup = _SMALL_CAPITALS.sub(lambda span: span[1].upper(), markup)
-    markup = _IN_ITALICS.sub(_bracketed, markup)
+    markup = _NOTE_NUMBER.sub("", markup) if 'href="#' in markup else markup
+    cues = set(_CUE_IN_ITALICS.findall(markup))  # which may have a paragraph to themselves elsewhere
+    markup = _IN_ITALICS.sub(lambda found: found[0] if found["text"] in cues else _bracketed(found), markup)
     markup = _STAGE_DIRECTION.sub(_bracketed, markup) if " class=" in markup else markup
     markup = _EDIT_LINK.sub("", markup) if "editsection" in markup else markup
     if first := _IN_BOLD.search(markup):

@@ -55,12 +55,14 @@ _ANY_NAME = r"(?<=\[)[^\W\d][^\[\]:]{0,40}+(?=\])"  # as a meeting's guest typed
 _NAME_FIRST = re.compile(
     rf"\[?({_PERSON}(?: \([^()\d]{{1,40}}\))?|{_ANY_NAME})\]?[\s:|•·,–—-]++{_TIME}(?:[\s:]++|$)"
 )
-_TIME_MARK = re.compile(r"\d\d:\d\d:\d\d")  # which some transcripts set every few minutes
+# Some transcripts set the time every few minutes, and at the end.
+_TIME_MARK = re.compile(r"(?:\w+ ended after )?\d\d:\d\d:\d\d\W{0,3}")
 _NAME_ALONE = re.compile(rf"\[?({_PERSON})(?<!\.)(?:\]:?\s*+(.*))?")
 _NUMBERED = re.compile(
     r"(\s*+)\(?(\d{1,4})(?: ?[-–.):]\s*+|\s++)"
     r"(?=([^\W\d_][\w .'’&/#-]{0,30}+(?=[:(\[]|$)|[A-Z]++(?:\.? #?[A-Z\d]++){0,2}(?=\s{2})))"
 )
+_LABELLED_IN_A_RECORD = 0.8
 
 
 class Label(NamedTuple):
@@ -111,6 +113,9 @@ def find_labels(texts: list[str]) -> dict[int, Label]:
     recurring = [index for index, label in labels.items() if counts[label.name.upper()] > 1]
     dialog = range(recurring[0], recurring[-1]) if recurring else range(0)
 
+    # A meeting's record has a label on nearly every line, and people type their own names.
+    is_record = len(labels) > _LABELLED_IN_A_RECORD * (len(texts) - texts.count(""))
+
     def is_cue(index: int, name: str, rest: str) -> bool:
         if name.count(" ") > 6:
             return False
@@ -120,6 +125,10 @@ def find_labels(texts: list[str]) -> dict[int, Label]:
         is_prose = not name.isupper() and (rest[:1].islower() or not name.istitle())
         if above and not above.rest and is_prose and counts[above.name.upper()] > counts[name.upper()] == 1:
             return False  # the first words under a cue
+        follows_talk = index > dialog.start and (above or (not texts[index - 1] and index - 2 in labels))
+        is_short = name.count(" ") < 3 and not _SENTENCE_WORDS.search(name)
+        if is_record and rest and is_short and (follows_talk or counts[name.upper()] > 1):
+            return True
         if index not in dialog and counts[name.upper()] == 1 and not _is_talk(index, rest, texts):
             return False  # a credit or a cast list, before or after the talk
         mid_sentence = index and texts[index - 1][-1:].islower()
@@ -197,19 +206,22 @@ def split_run_together(lines: list[str]) -> list[str]:
 def without_times(lines: list[str]) -> list[str]:
     """A timed transcript's lines as `Name: text`, whichever side of the name its times stand."""
     timed = {}
+    marks = set()
     for index in [index for index, line in enumerate(lines) if ":" in line and _MINUTES.search(line)]:
         text = lines[index].strip()
+        if _TIME_MARK.fullmatch(text):
+            marks.add(index)
         if time := _TIME_FIRST.match(text):
             is_wrapped = index and index - 1 not in timed and lines[index - 1][-1:].islower()
             if not (is_wrapped and text[time.end() :][:1].islower()):
                 timed[index] = "", text[time.end() :]
         elif time := _NAME_FIRST.match(text):
             timed[index] = time[1], text[time.end() :]
+    plain = ["" if index in marks else line for index, line in enumerate(lines)] if marks else lines
     if len(timed) < 3 or len(timed) * 2 < count_labels(lines, bare=True):
-        marks = {index for index in timed if _TIME_MARK.fullmatch(lines[index].strip())}
-        return ["" if index in marks else line for index, line in enumerate(lines)] if marks else lines
+        return plain
 
-    plain = list(lines)
+    plain = list(plain)
     named = {index: (name, rest) for index, (name, rest) in timed.items() if name}
     beside = {}  # names after a time, or on the line above or below one
     for index, (name, rest) in timed.items():
@@ -217,6 +229,9 @@ def without_times(lines: list[str]) -> list[str]:
             continue
         is_paragraph = rest[-1:] in (".", "?", "!") and not label_of(rest)
         plain[index] = f"(0:00) {rest}" if is_paragraph else rest  # which shows that it is spoken
+        below = "".join(lines[index + 1 : index + 2]).strip()
+        if not rest and lines[index].rstrip().endswith(":") and below and not label_of(below):
+            plain[index + 1] = f"(0:00) {below}"
         if alone := _NAME_ALONE.fullmatch(rest):
             beside[index] = alone[1], alone[2] or ""
             continue
@@ -239,6 +254,17 @@ def _neighbours(lines: list[str], index: int) -> list[int]:
     sides = ((index - 1, index - 2), (index + 1, index + 2))
     filled = ([near for near in side if 0 <= near < len(lines) and lines[near].strip()] for side in sides)
     return [side[0] for side in filled if side]
+
+
+def with_sound_cues_whole(lines: list[str]) -> list[str]:
+    """`SOUND:` on a line of its own joins the effect below it, which would pass for a speech or a heading."""
+    alone = [i for i, line in enumerate(lines) if line.endswith(":") and _SOUND_CUE.match(line[:-1].strip())]
+    whole = list(lines) if alone else lines
+    for index in alone:
+        below = next((near for near in _neighbours(lines, index) if near > index), None)
+        if below and not lines[below].rstrip().endswith(":") and not label_of(lines[below].strip()):
+            whole[index], whole[below] = "", f"{lines[index]} {lines[below].strip()}"
+    return whole
 
 
 def without_speech_numbers(lines: list[str], found: int) -> list[str]:

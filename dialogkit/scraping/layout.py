@@ -116,7 +116,7 @@ def _measure(page: Page, candidates: list[_Candidate], seen: Counter[str]) -> La
         indented=indented,
         inset=speech_indent - action_indent >= STEP,
         spaced=sum(c.gap and not c.aside for c in sample) > 0.3 * len(sample),
-        title_case=sum(not in_capitals(c.name) for c in sample) > 0.2 * len(sample),
+        title_case=sum(not (in_capitals(c.name) or c.name.isdecimal()) for c in sample) > 0.2 * len(sample),
         colons=sum(texts[c.line][-1] == ":" for c in sample) > 0.1 * len(sample),
         run_on=run_on,
         cue_indent=median_low(c.indent for c in sample),
@@ -152,7 +152,8 @@ def _action(page: Page, sample: list[_Candidate], speech_width: int) -> tuple[in
 def _is_placed(page: Page, layout: Layout, c: _Candidate) -> bool:
     if c.gap and not layout.spaced and not (c.aside and not layout.inset):
         return False
-    if not (c.name.isupper() or in_capitals(c.name) or (layout.title_case and not c.name.islower())):
+    is_capitalised = c.name.isupper() or in_capitals(c.name) or c.name.isdecimal()
+    if not (is_capitalised or (layout.title_case and not c.name.islower())):
         return False
     if page.texts[c.line][-1] == ":" and not layout.colons:
         return False

@@ -29,6 +29,7 @@ _PERSONAL = re.compile(
     r"|[Ww]e(?:['’]\w+|(?= (?!see|hear|cut|are|can|find|move|pan|follow)))"
     r"|[Yy]eah|[Oo]kay|[Ll]et['’]s)\b|\?"
 )
+_EXCLAMATION = re.compile(r"[^.:!]*+!")
 _CAPITALS = re.compile(r"\b[A-Z]{3,}\b")
 _WORDS_A_SIGN = 40
 _PAUSE = re.compile(
@@ -47,6 +48,11 @@ def sounds_spoken(text: str) -> bool:
     if '"' in text or "“" in text:
         text = _QUOTED.sub("", text)
     return len(_PERSONAL.findall(text)) * _WORDS_A_SIGN > text.count(" ")
+
+
+def exclaims(text: str) -> bool:
+    """Whether its first sentence does, outside quotation marks and after no label."""
+    return "!" in text and _EXCLAMATION.match(_QUOTED.sub("", text)) is not None
 
 
 class Narration:

@@ -16,6 +16,8 @@ _Shape = Literal["name", "pair", "heading", "page break", "page number", "number
 _MAX_CUE_LENGTH = 90
 _MAX_PAGE_NUMBER_LENGTH = len("- page A100b. -.")
 _MIN_RUNNING_HEADS = 3
+_MIN_NUMBERED_CUES = 4
+_LINES_TO_SPEECH = 5
 _FAR_FROM_CUES = 12  # columns; more than centring moves a short name
 
 _TITLED = r"(?:[A-Z][a-z]*\.?[ -]?)"
@@ -79,11 +81,13 @@ class Page:
                 self.furniture.append(index)
                 if shape == "page number":
                     self.page_numbers.add(index)
+        if cast := self._numbered_cast():
+            numbered = self._name_by_number(cast, numbered)
         for index in self._running_titles() + self._running_heads(numbered) + self._stray_letters():
             self.marks[index] = "furniture"
             self.furniture.append(index)
             self.page_numbers.add(index)
-            names.pop(index, None)
+            self.names.pop(index, None)
 
     def next_text(self, index: int) -> int:
         """The next line that is neither blank nor furniture, or the number of lines."""
@@ -102,6 +106,31 @@ class Page:
             text = text if closes_stress else unmarked
             self.texts[index] = text[1:].lstrip() if text.startswith("*  ") else text
             self.indents[index] += len(text) - len(self.texts[index])
+
+    def _numbered_cast(self) -> set[str]:
+        """A page has its number once, so a number that stands above speech again and again is a name."""
+        if len(self.page_numbers) * 4 <= len(self.names):
+            return set()
+        bare = [index for index in self.page_numbers if self.texts[index].isdecimal() and self._hangs(index)]
+        counts = Counter([self.texts[index] for index in bare])
+        cast = {number for number, count in counts.items() if count >= _MIN_NUMBERED_CUES}
+        # A few may be a scanner's specks.
+        return cast if sum(counts[number] for number in cast) * 4 > len(self.names) else set()
+
+    def _hangs(self, index: int) -> bool:
+        near = range(index + 1, min(index + 1 + _LINES_TO_SPEECH, len(self.texts)))
+        below = next((line for line in near if self.texts[line]), index)
+        return 0 < self.indents[below] < self.indents[index]
+
+    def _name_by_number(self, cast: set[str], numbered: list[int]) -> list[int]:
+        """Make these numbers cues, and return the other numbered lines."""
+        for index in [*self.furniture, *numbered]:
+            if (name := bare_name(self.texts[index])) in cast and self._hangs(index):
+                self.names[index], self.marks[index] = name, "action"
+        self.names = dict(sorted(self.names.items()))
+        self.page_numbers -= self.names.keys()
+        self.furniture = [index for index in self.furniture if index not in self.names]
+        return [index for index in numbered if index not in self.names]
 
     def _running_heads(self, numbered: list[int]) -> list[int]:
         """Lines that come back page after page with only their numbers changed."""

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from itertools import compress, pairwise
+from itertools import compress, groupby, islice, pairwise
 from typing import NamedTuple, TypeVar
 
 from dialogkit.scraping.conventions import HEADING, SHOT, asides_of
 from dialogkit.scraping.labels import Label, is_sound_cue
 from dialogkit.scraping.lines import Lines
-from dialogkit.scraping.narration import SENTENCE_ENDS
+from dialogkit.scraping.narration import SENTENCE_ENDS, sounds_spoken
 from dialogkit.scraping.reading import Reading
 from dialogkit.scraping.transcript import Kind, TranscriptReader
 
@@ -45,6 +45,13 @@ _SCENE = re.compile(
 _MOVEMENT = r"(?:(?:Re-?e|E)nter (?![a-z]+ (?:my|thy|your)\b)|(?:Exit|Exeunt|Manet|Manent)\b)"
 _MOVES = re.compile(rf"(?:[A-Z][\w ,]{{2,40}}[.:;] ){{0,2}}{_MOVEMENT}")
 _ENTRANCE = re.compile(rf"[(\[]?{_MOVEMENT}")
+# Some editions give a direction a line within a speech, with no brackets.
+_BARE_DIRECTION = re.compile(
+    r"(?:(?:Re-?e|E)nter (?=.*[A-Z])|Exit\b|Exeunt\b)(?:.{0,44}|.{80,})(?<![^\w.])(?<! and)"
+    r"|Aside|Within|Above|Beneath|Behind|Advancing|Knocking"
+    r"|(?:Die|Drink|Fall|Kneel|Knock|Read|Rise|Sing|Sleep|Write)s"
+)
+_BRACED = re.compile(r"(?:([^\W\d][\w. ]{0,30}?)\.? *)?\} *(.*)")
 _IN_THE_MARGIN = re.compile(r"(?<=\S)\s{3,}+(?:\d+|((?:Exit|Exeunt)\b.*))$")
 _SPEECH_AFTER_ASIDE = re.compile(r"[(\[][^()\[\]]*+(?:$|[)\]](?:[.:]| [A-Z]))")
 _ITALICS = re.compile(r"(?<!\w)_++|_++(?!\w)|^=(?=\w)|(?<=[\w.])=(?=[\s.]|$)")
@@ -53,6 +60,9 @@ _CAST_LIST = re.compile(
     r"(?: (?:of|in|represented)\b.{0,30})?\W*$"
 )
 _LONGEST_CAST_LIST = 200
+_WITHIN_A_SENTENCE = re.compile(r"(?<=[\w,] )\(([^()]*+)\)")
+_HIDE_PARENTHESES = str.maketrans("()", "\ufdd4\ufdd5")  # noncharacters, which no text holds
+_SHOW_PARENTHESES = str.maketrans("\ufdd4\ufdd5", "()")
 
 
 class _Candidate(NamedTuple):
@@ -65,12 +75,41 @@ class _Candidate(NamedTuple):
 
 def read_play(lines: Lines, to_beat: int, *, is_book: bool, indented: bool) -> Reading | None:
     """None unless it has the look of a play, and about as many cues as another layout gave."""
-    texts = list(map(_plain, lines.texts))
+    texts = _without_braces(list(map(_plain, lines.texts)))
     cues = _find_cues(lines, texts, is_book, indented)
     paragraphs = sum(1 for above, text in pairwise(texts) if text and not above)
     if len(cues) < max(0.8 * to_beat, 0.15 * paragraphs, 4):
         return None
-    return _PlayReader(lines, texts, cues).read()
+    if all(lines.texts[line][-1] != "." and not cue.rest for line, cue in islice(cues.items(), 3)):
+        _bracket_closing_directions(texts, cues)
+    if not _are_parentheses_spoken(texts):
+        return _PlayReader(lines, texts, cues).read()
+    texts = [text.translate(_HIDE_PARENTHESES) for text in texts]
+    cues = {line: cue._replace(rest=cue.rest.translate(_HIDE_PARENTHESES)) for line, cue in cues.items()}
+    reading = _PlayReader(lines, texts, cues).read()
+    for speech in reading.speeches:
+        speech.text, speech.heading, speech.directions = (
+            text.translate(_SHOW_PARENTHESES) for text in (speech.text, speech.heading, speech.directions)
+        )
+    return reading
+
+
+def _bracket_closing_directions(texts: list[str], cues: dict[int, Label]) -> None:
+    """Where cues have no stop and speeches do, a last line with none is a direction."""
+    if sum(texts[cue - 1 if texts[cue - 1] else cue - 2][-1:].isalpha() for cue in cues) * 2 > len(cues):
+        return
+    for index in range(min(cues) + 2, len(texts) - 1):
+        text, above = texts[index], texts[index - 1] or texts[index - 2]
+        is_last = (not texts[index + 1] or index + 1 in cues) and index not in cues
+        is_apart = above[-1:] in (".", "?", "!") and text[:1].isupper() and text[-1:].isalpha()
+        if is_last and is_apart and not sounds_spoken(text) and not _is_heading(text):
+            texts[index] = f"[{text}]"
+
+
+def _are_parentheses_spoken(texts: list[str]) -> bool:
+    """Old editions set a remark in them, and never a direction."""
+    text = "\n".join(texts)
+    return sum(map(sounds_spoken, _WITHIN_A_SENTENCE.findall(text))) > max(text.count("(") / 6, 1)
 
 
 def _plain(text: str) -> str:
@@ -78,7 +117,20 @@ def _plain(text: str) -> str:
         text = _ITALICS.sub("", text).strip()
     if "   " in text:
         text = _IN_THE_MARGIN.sub(lambda note: f" [{note[1]}]" if note[1] else "", text)
-    return text
+    return f"[{text}]" if _BARE_DIRECTION.fullmatch(text) else text
+
+
+def _without_braces(texts: list[str]) -> list[str]:
+    """Those who speak together stand one below the other, with a brace between them and their words."""
+    joined: list[str] = []
+    for is_braced, group in groupby(texts, lambda text: "}" in text and bool(_BRACED.fullmatch(text))):
+        run = list(group)
+        parts = [part for text in run if (part := _BRACED.fullmatch(text))] if is_braced else []
+        if len(names := [part[1] for part in parts if part[1]]) > 1:
+            said = " ".join(part[2] for part in parts if part[2])
+            run = [f"{' and '.join(names)}. {said}".strip(), *[""] * (len(run) - 1)]
+        joined += run
+    return joined
 
 
 def _is_heading(text: str) -> bool:
@@ -109,6 +161,8 @@ def _find_cues(lines: Lines, texts: list[str], is_book: bool, indented: bool) ->
         name, rest, _ = c.label
         regular = turns[name.upper()] > 2 or name.upper() in leads
         shouts = capitals and name.isupper()
+        if c.indent != indent and not shouts and _is_heading(texts[c.line - 1]):
+            return False  # the place, below a scene's number
         if not c.opens_paragraph:
             in_place = (
                 (packed or stands_out)
@@ -116,10 +170,14 @@ def _find_cues(lines: Lines, texts: list[str], is_book: bool, indented: bool) ->
                 and c.form in (form, "aside")
             )
             ended = texts[c.line - 1][-1] in SENTENCE_ENDS
+            # A line of nothing but capitalised words, with no stop, is no line of verse.
+            if form == c.form == "bare" and name.istitle() and ended and c.indent == indent:
+                return True
             marked = shouts or stands_out or (regular and not capitals and ended)
             return (in_place and marked) or (shouts and regular and c.form == form and ended)
         if c.form == form:
             as_usual = own_line == (not rest) and (not capitals or own_line) and _has_gap(c, texts) == gap
+            regular = regular or all(part in leads for part in name.upper().split(" AND "))
             return shouts or (regular and not capitals) or (as_usual and _leads_speech(c, texts))
         if c.form == "aside":
             return regular or shouts or (not capitals and _SPEECH_AFTER_ASIDE.match(rest) is not None)
@@ -220,11 +278,13 @@ class _PlayReader(TranscriptReader):
         is_verse = end - start > 2 and not any(line[0].islower() for line in self.texts[start:end])
         if kind != "direction" and (in_italics or self.narration.is_named_in_capitals(text)):
             return "action"
+        if kind == "action" and not is_verse and (text[-1].islower() or text[-1] in ",;"):
+            return "unsure"  # a line of verse, set apart
         return "speech" if is_verse and kind != "direction" else kind
 
     def leaves_speech(self, index: int, cue: int) -> bool:
         text, before = self.texts[index], self.texts[index - 1]
-        if before[-1] not in SENTENCE_ENDS and not text.isupper():
+        if before[-1] not in f"{SENTENCE_ENDS}:" and not text.isupper():
             return text.startswith(("Exit", "Exeunt"))
         is_heading = index in self.headings and not text[0].islower()
         return is_heading or (text[0] not in "([" and _ENTRANCE.match(text) is not None)

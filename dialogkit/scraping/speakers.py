@@ -1,11 +1,11 @@
 """One name for each character, however the script spells it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from itertools import pairwise
 
-from dialogkit.scraping.conventions import name_key, names_several
+from dialogkit.scraping.conventions import BROADCASTER, name_key, names_several
 from dialogkit.scraping.reading import Reading, mended
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
@@ -29,7 +29,21 @@ def unify_speakers(reading: Reading) -> dict[str, str]:
         turns[keys[spelling]] += count
     for short, full in _abbreviations(reading, keys, names, turns).items():
         names[short] = names.get(full) or _display(full)
+    if reading.layout == "transcript" and any(map(BROADCASTER.search, counts)):
+        names = _in_full(names)
     return {spelling: names[key] for spelling, key in keys.items()}
+
+
+def _in_full(names: dict[str, str]) -> dict[str, str]:
+    """A broadcast names each person in full once, and then by the surname, if that is nobody else's."""
+    people = {key: BROADCASTER.sub("", name) for key, name in names.items()}
+    fitting = defaultdict(set)
+    for person in people.values():
+        first, *others = person.split() or [""]
+        if others and not (first.endswith(".") and len(others) == 1):
+            fitting[others[-1]].add(person)
+            fitting[f"{first} {others[-1]}"].add(person)  # Mr. Reed
+    return {key: min(fitting[name]) if len(fitting[name]) == 1 else name for key, name in people.items()}
 
 
 def choruses(cast: set[str]) -> set[str]:

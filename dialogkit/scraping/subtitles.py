@@ -21,6 +21,7 @@ _BREATH = 200  # a shorter gap is the one that subtitlers leave between any two 
 
 _VOICE = re.compile(r"<v(?:\.[\w.-]{1,80})? ([^<>]{1,80})>")
 _TAG = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,1000}\}")
+_WORD_TIME = re.compile(r"<\d[\d:.]{6,12}>")
 _LINE_END = re.compile(r"\\[Nn]")
 _DASH = re.compile(r"(?:[-‐–—](?!-)|>>+)\s*")
 _INNER_DASH = re.compile(r"(?<=[.?!…\])\"]) (?=[-‐–—] ?[^\W\da-z])| (?=>>)")
@@ -29,7 +30,9 @@ _SMALL_CAPTION = re.compile(r"\[[a-z]")
 _NAME_IN_BRACKETS = re.compile(r"\[([A-Z][a-z]+\.?(?: [A-Z][a-z]+)?)\] ")
 _TITLE_LAST = re.compile(r"\b(?:Mrs?|Ms|Dr|St)\.$")
 _SUNG = re.compile(r"[♪♫♬¶]|^# |^\*[^*]+\*$")
-_SIGN_STYLE = re.compile(r"(?i)sign|title|song|karaoke|lyric|credit|romaji|kanji|\b(?:op|ed)\d*(?:\b|_)")
+_SIGN_STYLE = re.compile(
+    r"(?i)sign|(?<!sub)title|song|karaoke|lyric|credit|romaji|kanji|\b(?:op|ed)\d*(?:\b|_)"
+)
 _SIGN_ACTOR = re.compile(r"(?i)signs?|text|title|on[ -]?screen|caption")
 _CREDIT = re.compile(
     r"(?i)\b(?:sub(?:title[sd]?|titling|s|bed)|caption(?:s|ed|ing)|(?:re-?)?sync(?:ed|hroni[sz]ed)?)\b"
@@ -68,6 +71,7 @@ def read_subtitles(text: str, format: str) -> Reading:
         "\n\n",
         re.sub(r"(?<![ \t])[ \t]++\n", "\n", text.replace("\xa0", " ").replace("\n \n", "\n")),
     )
+    text = _WORD_TIME.sub("", text)  # the library would take a line with two for a cue's times
     try:
         with warnings.catch_warnings(action="ignore"):  # of margins and layers, which are not used
             file = pysubs2.SSAFile.from_string(text, format, keep_html_tags=True)
@@ -117,6 +121,7 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
     # Where sounds are captioned in lower case, "[Ada] Up here." names a speaker.
     has_small_captions = any(_SMALL_CAPTION.search(event.text) for event in events)
     spoken_until = 0
+    last_said = "."
     shown: list[str] = []
     for number, event in enumerate(events):
         lines = _lines(event)
@@ -126,7 +131,10 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
             shown = lines
         text, at_an_end = " ".join(lines), min(number, len(events) - 1 - number) < _END_CUES
         is_named = bool(event.name) or text.partition(":")[0].strip() in voices
-        if _is_unspoken(event) or (not is_named and _is_credit(text, at_an_end=at_an_end)):
+        is_mid_sentence = event.start - spoken_until < _BREATH and not _is_finished(last_said)
+        if _is_unspoken(event) or (
+            not (is_named or is_mid_sentence) and _is_credit(text, at_an_end=at_an_end)
+        ):
             continue
         if is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and text not in labels:
             continue
@@ -138,7 +146,7 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
                 yield _Part(
                     number, event.start - spoken_until, name or event.name.strip(), said, directions, dashed
                 )
-                spoken_until = max(spoken_until, event.end)
+                spoken_until, last_said = max(spoken_until, event.end), said
 
 
 def _is_unspoken(event: pysubs2.SSAEvent) -> bool:
@@ -182,7 +190,8 @@ def _add_turns(reading: Reading, parts: list[_Part]) -> None:
     dashes = sum(part.dashed and not part.name for part in parts)
     # Captions for the deaf name only those who are off screen, and have dashes and sounds.
     captions = sum(line[:1] in ("[", "(") for line in reading.lines.texts)
-    is_named = bool(parts and parts[0].name and names > 2 * (dashes + captions)) or names * 2 > len(parts)
+    names_are_usual = bool(parts and parts[0].name) or (names > 2 and names * 10 > len(parts))
+    is_named = (names_are_usual and names > 2 * (dashes + captions)) or names * 2 > len(parts)
     punctuated = sum(_is_finished(part.text) for part in parts) * 4 > len(parts)
     pauses_tell = sum(part.pause >= _BREATH for part in parts) * 2 > len(parts)
 

@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from dialogkit.scraping.conventions import (
+    BROADCASTER,
     CHANGE_OF_SCENE,
     HEADING,
     SCENE_LINE,
@@ -18,7 +19,7 @@ from dialogkit.scraping.conventions import (
 )
 from dialogkit.scraping.labels import Label, find_labels, is_credit, is_sound_cue
 from dialogkit.scraping.lines import Lines, Mark
-from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, ends_in_pause, sounds_spoken
+from dialogkit.scraping.narration import SENTENCE_ENDS, Narration, ends_in_pause, exclaims, sounds_spoken
 from dialogkit.scraping.reading import Reading, split_directions, spoken
 
 # What a paragraph with no cue seems to be.
@@ -90,7 +91,8 @@ class TranscriptReader:
         is_narrated = not flowing and seen["action"] + seen["unsure"] > 2 * seen["speech"] + 10
         self._pass_over(list(self._paragraphs(0, cues[0] if cues else 0)))
         for cue, end, gap in zip(cues, ends, gaps, strict=True):
-            taken = 0 if is_narrated else self._later_paragraphs(gap, flowing)
+            may_go_on = not is_narrated or self.texts[end - 1][-1] in ",;:—"
+            taken = self._later_paragraphs(gap, flowing) if may_go_on else 0
             if cue == cues[-1]:  # what follows may be the page's footer
                 taken = self._adjoining(gap[:taken], is_interview) if seen["speech"] or is_interview else 0
             self._speech(cue, end, gap[:taken])
@@ -120,10 +122,12 @@ class TranscriptReader:
         turns = Counter(label.name.upper() for label in self.cues.values())
         has_scenes = any(heading_text(self.texts[index]) for index in self.headings)
         # Among paragraphs that are mostly speech, headings are the titles of topics.
-        if (has_scenes and not flowing) or not has_few_speakers(turns):
+        if has_scenes and not flowing:
             return False
-        if any(name.endswith(", HOST") for name in turns):  # as broadcasters introduce one
+        if any(map(BROADCASTER.search, turns)):
             return True
+        if not has_few_speakers(turns):
+            return False
         said: Counter[str] = Counter()
         for (cue, label), end in zip(self.cues.items(), ends, strict=True):
             said[label.name.upper()] += len(label.rest) + sum(map(len, self.texts[cue + 1 : end]))
@@ -152,7 +156,7 @@ class TranscriptReader:
             return "action"
         if self.narration.describes(said):
             return "action" if len(said) < _LONG_DIRECTION else "unsure"
-        return "speech" if sounds_spoken(said) else "unsure"
+        return "speech" if sounds_spoken(said) or exclaims(said) else "unsure"
 
     def leaves_speech(self, index: int, cue: int) -> bool:
         """Whether a line straight after a speech is something else."""

@@ -65,3 +65,53 @@ def test_a_broadcast_with_a_host_keeps_later_paragraphs(said):
     talk = "ADA REED, HOST: Bread is dear.\n\n(SOUNDBITE OF A WHEEL)\n\nKITE: Very.\n\nREED: And now?\n\n"
     talk += "KITE: The council votes today.\n\nThe outcome is far from sure.\n\nREED: Thank you.\n"
     assert said(talk)[3] == "Kite: The council votes today. The outcome is far from sure."
+
+
+def test_a_broadcast_names_people_in_full_only_once(said):
+    talk = "ADA REED, HOST: Bread?\n\nBRAM KITE, BYLINE: Dear.\n\nREED: Why?\n\nKITE: Rain.\n\n"
+    talk += "CY MOSS: Yes.\n\nDI MOSS: No.\n\nMOSS: Maybe.\n\nREED: Thanks.\n"
+    speakers = [turn.partition(":")[0] for turn in said(talk)]
+    assert speakers == ["Ada Reed", "Bram Kite"] * 2 + ["Cy Moss", "Di Moss", "Moss", "Ada Reed"]
+
+
+def test_a_record_with_a_guest_in_lower_case_and_a_closing_line(said):
+    talk = record("{name}: {text}\n", [*TALK, ("cy moss", "bye all")]) + "Meeting ended after 00:31:07 👋\n"
+    assert said(talk) == [*SAID, "Cy Moss: bye all"]
+
+
+def test_a_paragraph_under_a_time_with_a_colon_is_spoken(said):
+    talk = record("{name} (00:00:{n}0):\n{text}\n\n").replace(
+        "leaks.\n", "leaks.\n\n(00:00:35):\nThe rain gets in.\n"
+    )
+    assert said(talk)[3] == "Kite, Bram: It leaks. The rain gets in."
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "09:00:{n}0\t From  {name} : {text}\n",
+        "09:00:{n}0 From {name}  to  Everyone : {text}\n",
+        '2026-03-01 09:00:{n}0 From {name} To Everyone:\n\tReplying to "Can ev..."\n\t{text}\n\n'
+        '2026-03-01 09:00:{n}5 From Cy To Everyone:\n\tReacted to "Can ev..." with 👍\n',
+    ],
+)
+def test_the_chat_beside_a_meeting(said, form):
+    assert said(record(form)) == SAID
+
+
+def test_a_recording_whose_first_cue_has_no_name_and_which_gives_an_address(said):
+    texts = [
+        "Hello.",
+        "Ada: Find us",
+        "at www.example.org today.",
+        "Do.",
+        "Bo: Yes.",
+        "Fine.",
+        "Ada: Bye.",
+        "Bo: So.",
+    ]
+    cues = (f"{n + 1}\n00:00:0{n},000 --> 00:00:0{n + 1},000\n{text}\n\n" for n, text in enumerate(texts))
+    assert said("".join(cues), "a.srt")[1:3] == [
+        "Ada: Find us at www.example.org today. Do.",
+        "Bo: Yes. Fine.",
+    ]

@@ -139,3 +139,77 @@ def test_a_page_that_marks_its_directions_by_class(read):
         "mill.html",
     )
     assert (turns[1]["text"], turns[1]["title"]) == ("A friend. That wheel was never good.", "The Mill")
+
+
+def test_an_edition_with_no_stops_after_cues_and_no_brackets(said):
+    play = """\
+        SCENE I. A landing.
+        Enter OSRIC and VANE
+        OSRIC
+        Who rang the bell?
+        Enter Boatman
+        Was it you, sir?
+        Boatman
+        It was.
+        Exit Boatman
+        VANE
+        Then ring it back.
+        Strikes OSRIC
+
+        OSRIC
+        I will.
+        Dies
+
+        VANE
+        So.
+        """
+    assert said(play) == [
+        "Osric: Who rang the bell? Was it you, sir?",
+        "Boatman: It was.",
+        "Vane: Then ring it back.",
+        "Osric: I will.",
+        "Vane: So.",
+    ]
+
+
+def test_an_old_edition_with_spoken_parentheses_and_a_place_under_the_scene(said):
+    play = "Scene I.\nDover. A landing.\n\n  Vane. The bell (as you know) is cracked:\nEnter a Boatman.\n\n"
+    play += "Who rang it?\n  Osric. Not I (I swear it).\n  Vane. Go (good boy).\n  Osric. I go.\n"
+    assert said(play) == [
+        "Vane: The bell (as you know) is cracked: Who rang it?",
+        "Osric: Not I (I swear it).",
+        "Vane: Go (good boy).",
+        "Osric: I go.",
+    ]
+
+
+def test_names_under_one_brace_speak_together(said):
+    play = "_Vane._ Who rang?\n\n_Osric._ Not I.\n\n_Vane._}\n       } Then who?\n_Osric._}\n\n"
+    assert said(play + "_Vane._ Go.\n\n_Osric._ I go.\n")[1:3] == [
+        "Osric: Not I.",
+        "Vane and Osric: Then who?",
+    ]
+
+
+def test_a_page_with_notes_and_a_paragraph_for_each_line(said):
+    paragraphs = [
+        '<i>Vane.</i> Who rang the bell?<a class="tag" href="#note1">1</a>',
+        "<i>Osric.</i> I did, and then",
+        "The heavy clapper swings across the bay",
+        "And back.",
+        "<i>Vane.</i>",
+        "Why?",
+        "<i>Osric.</i> For sport.",
+    ]
+    assert said("".join(f"<p>{text}</p>" for text in paragraphs), "a.html") == [
+        "Vane: Who rang the bell?",
+        "Osric: I did, and then The heavy clapper swings across the bay And back.",
+        "Vane: Why?",
+        "Osric: For sport.",
+    ]
+
+
+def test_a_speech_that_breaks_off_for_a_rhyme_goes_on_among_much_action(said):
+    play = "VANE. Sit.\n\nOSRIC. No.\n\nOSRIC walks to the window.\n\n" * 20
+    play += "VANE. As the song says:\n\nPoor bell! Nobody rings it.\n\nOSRIC. True.\n"
+    assert said(play)[-2] == "Vane: As the song says: Poor bell! Nobody rings it."

@@ -310,3 +310,9 @@ def test_a_watermark_is_nobody_but_a_character_may_be_a_letter(said):
 
     turns = said(BEFORE + "".join(map(passage, range(4))) + AFTER)
     assert turns == FRAME[:2] + ["M: Report.", "Ines: The lamp is out again."] * 4 + FRAME[2:]
+
+
+def test_characters_whose_names_are_numbers(said):
+    cues = ["4", "11"] * 4 + ["4 (CONT'D)"]
+    script = "".join(f"{' ' * 30}{cue}\n{' ' * 20}Is it on?\n\n{' ' * 10}The lamp hums.\n\n" for cue in cues)
+    assert said(f"INT. SHED - DAY\n\n{script}{'2':>70}\n") == [f"{cue.split()[0]}: Is it on?" for cue in cues]

@@ -130,3 +130,19 @@ def test_rolling_captions_that_were_converted_to_subrip(read):
 def test_a_sound_in_capitals_is_no_speech_but_a_shout_is(read):
     cues = ("Who is there?", "DOOR SLAMS", "GET OUT!", "Was that the wind?", "LAUGHTER", "No.", "Oh.")
     assert [turn["text"] for turn in read(srt(*cues), "a.srt")] == [cue for cue in cues if cue[-1] in ".?!"]
+
+
+def test_a_style_called_subtitle_is_no_title(said):
+    events = [("Title", "Part One"), ("Subtitle", "Who rang?"), ("Subtitle-2", "I did.")]
+    script = "[Script Info]\nScriptType: v4.00+\n\n[Events]\n" + "".join(
+        f"Dialogue: 0,0:00:0{2 * n}.00,0:00:0{2 * n + 1}.00,{style},,0,0,0,,{text}\n"
+        for n, (style, text) in enumerate(events)
+    )
+    assert said(script, "a.ass") == ["Unknown A: Who rang?", "Unknown B: I did."]
+
+
+def test_a_line_with_two_timed_words_is_no_new_cue(said):
+    captions = (
+        "WEBVTT\n\n00:00:00.000 --> 00:00:02.000\nwho<00:00:00.200><c> rang</c><00:00:00.400><c> it</c>\n"
+    )
+    assert said(captions, "a.vtt") == ["Unknown A: who rang it"]

@@ -288,3 +288,24 @@ def test_the_end_of_a_note_is_no_title(read):
     top = "<p>NOTE: First shown together<br>with the next episode<br>Written by Ann Lee</p>"
     talk = "<p>Ada: Is it lit?</p><p>Bram: It is.</p>" * 3
     assert read(f"<title>The Fog</title>{top}{talk}", "a.html")[0]["title"] == "The Fog"
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_radio_script_with_each_label_on_a_line_of_its_own(read, gap):
+    lines = [
+        "ADA:",
+        "Who is it?",
+        "SOUND:",
+        "DOOR OPENS",
+        "BO:",
+        "Me.",
+        "SOUND:",
+        "DOOR SHUTS",
+        "ADA:",
+        "Sit.",
+    ]
+    turns = read(gap.join([*lines, "CY:", "And me?", "BO:", "No.", ""]))
+    assert [(turn["speaker"], turn["scene"]) for turn in turns] == [
+        (n, 1) for n in ("Ada", "Bo", "Ada", "Cy", "Bo")
+    ]
+    assert [turn["text"] for turn in turns] == ["Who is it?", "Me.", "Sit.", "And me?", "No."]
