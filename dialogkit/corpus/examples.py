@@ -1,5 +1,6 @@
 """Response-selection examples, and the dialogues that they come from."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -68,6 +69,11 @@ class Dialogues(ABC):
     @abstractmethod
     def scene_turns(self, number: int) -> frozenset[str]:
         """All that is said in the scene that a dialogue is, or is a part of."""
+
+    def some_responses(self, limit: int, seed: int) -> list[str]:
+        responses = self.responses()
+        places = random.Random(seed).sample(range(len(responses)), min(len(responses), limit))
+        return [responses[place] for place in places]
 
     def sample(self, limit: int, keep: Callable[[list[Example]], list[Example]] = list) -> list[Example]:
         """The examples of whole dialogues, picked by a fixed seed where there are more than `limit`."""

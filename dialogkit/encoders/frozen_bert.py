@@ -57,14 +57,16 @@ class FrozenBert(nn.Module):
     def get_input_embeddings(self) -> nn.Embedding:
         return self._words
 
-    def forward(self, ids: Tensor, positions: Tensor, lengths: list[int]) -> Tensor:
-        """[tokens] to [tokens, width]. It is quickest when sentences of one length are neighbours."""
+    def forward(self, ids: Tensor, positions: Tensor, lengths: list[int]) -> tuple[Tensor, Tensor]:
+        """The tokens' states at the top and halfway up. Sentences of one length are quickest side by side."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         with exact_arithmetic(self.device):  # each product takes the type of its weights
             hidden = self._norm(self._words(ids) + self._positions[positions])
-            for layer in self._layers:
+            for done, layer in enumerate(self._layers, 1):
                 hidden = layer(hidden, runs)
-        return hidden
+                if done == (len(self._layers) + 1) // 2:
+                    halfway = hidden
+        return hidden, halfway
 
 
 def _arithmetic(device: torch.device, rough: bool) -> torch.dtype:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -49,6 +49,8 @@ class Sentences:
     tokens: Tensor  # [tokens, width]
     lengths: Tensor  # [sentences]
     vectors: Tensor  # [sentences, width]
+    ids: Tensor  # [tokens]: each one's number in the vocabulary
+    halfway: Tensor  # [tokens, width or 0]: their states halfway up a transformer
 
     @cached_property
     def starts(self) -> Tensor:
@@ -65,22 +67,22 @@ class Sentences:
         return shifts + torch.arange(len(shifts), device=shifts.device)
 
     def select(self, rows: Tensor) -> "Sentences":
-        return Sentences(
-            self.tokens.index_select(0, self.token_rows(rows)), self.lengths[rows], self.vectors[rows]
-        )
+        places = self.token_rows(rows)
+        tokens, ids, halfway = (part.index_select(0, places) for part in self._by_token)
+        return Sentences(tokens, self.lengths[rows], self.vectors[rows], ids, halfway)
 
     def each(self) -> Iterator["Sentences"]:
-        return map(
-            Sentences, self.tokens.split(self.lengths.tolist()), self.lengths.split(1), self.vectors.split(1)
-        )
+        tokens, ids, halfway = (part.split(self.lengths.tolist()) for part in self._by_token)
+        return map(Sentences, tokens, self.lengths.split(1), self.vectors.split(1), ids, halfway)
+
+    @property
+    def _by_token(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.tokens, self.ids, self.halfway
 
     @staticmethod
     def join(parts: Sequence["Sentences"]) -> "Sentences":
-        return Sentences(
-            torch.cat([part.tokens for part in parts]),
-            torch.cat([part.lengths for part in parts]),
-            torch.cat([part.vectors for part in parts]),
-        )
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(Sentences))
+        return Sentences(*map(torch.cat, columns))
 
 
 class Encoder(nn.Module):
@@ -248,12 +250,14 @@ class Encoder(nn.Module):
         positions = torch.arange(len(owners), device=self.device) - (lengths.cumsum(0) - lengths)[owners]
         flat_ids = torch.tensor(list(chain.from_iterable(ids)), device=self.device)
         if isinstance(self.transformer, FrozenBert):
-            tokens = self.transformer(flat_ids, positions, sizes)
+            tokens, halfway = self.transformer(flat_ids, positions, sizes)
         else:
-            tokens = self._read_in_rows(flat_ids, positions, owners, sizes)
-        return Sentences(tokens, lengths, self.pooling(tokens, lengths, prompt_tokens))
+            tokens, halfway = self._read_in_rows(flat_ids, positions, owners, sizes)
+        return Sentences(tokens, lengths, self.pooling(tokens, lengths, prompt_tokens), flat_ids, halfway)
 
-    def _read_in_rows(self, ids: Tensor, positions: Tensor, owners: Tensor, sizes: list[int]) -> Tensor:
+    def _read_in_rows(
+        self, ids: Tensor, positions: Tensor, owners: Tensor, sizes: list[int]
+    ) -> tuple[Tensor, Tensor]:
         # Several sentences share a row, each masked from the others, so that next to nothing is padding.
         # That takes BERT's absolute positions; any other model gets a row for each sentence.
         shares_rows = self.transformer.config.model_type == "bert"
@@ -274,8 +278,11 @@ class Encoder(nn.Module):
             }
         else:
             layout = {"attention_mask": (sentence >= 0).long()}
-        hidden: Tensor = self.transformer(input_ids=grid(ids, self.tokenizer.pad_token_id or 0), **layout)[0]
-        return hidden.flatten(0, 1).index_select(0, cells).float()
+        padded = grid(ids, self.tokenizer.pad_token_id or 0)
+        output = self.transformer(input_ids=padded, output_hidden_states=True, **layout)
+        states = output[0], output.hidden_states[len(output.hidden_states) // 2]
+        top, halfway = (state.flatten(0, 1).index_select(0, cells).float() for state in states)
+        return top, halfway
 
 
 def _pack(sizes: list[int], row_width: int) -> list[int]:

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import torch
 from torch import Tensor
-from xxhash import xxh3_128_intdigest
 
 from dialogkit.encoders.sentences import Sentences
 from dialogkit.fire.batching import Rows
+from dialogkit.fire.encodings import Encodings
 from dialogkit.fire.explanation import Grounding
 from dialogkit.fire.model import Model
 from dialogkit.fire.network import closest_entries
@@ -18,50 +17,25 @@ from dialogkit.fire.scoring import SHORTLIST, log_odds
 from dialogkit.storage.arrays import Floats
 
 _ENTRIES_READ, _ENTRIES_SHOWN = 12, 20  # the closest to the last two turns
-_ENTRY_BLOCK = 512
-_REMEMBERED_VECTORS = 20_000  # 30 MB with the default encoder
 # A fit of 0.5 is a line that is 20 times as likely here as a random one. Each further e² is one more logit.
 _EVEN_FIT, _FIT_TEMPERATURE = math.log(20), 2.0
-
-
-class KnowledgeCache:
-    """Knowledge recurs from turn to turn. Of most entries only the vector is needed, so only that is kept."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._vectors: dict[int, Tensor] = {}  # the most recently used last
-        self.encode = lru_cache(maxsize=4)(lambda entries: model.encode(entries or [""], as_entries=True))
-
-    def vectors(self, entries: Sequence[str]) -> Tensor:
-        keys = [xxh3_128_intdigest(entry.encode(errors="replace")) for entry in entries]
-        texts = dict(zip(keys, entries, strict=True))
-        new = [key for key in texts if key not in self._vectors]
-        for start in range(0, len(new), _ENTRY_BLOCK):
-            some_keys = new[start : start + _ENTRY_BLOCK]
-            encoded = self._model.encode([texts[key] for key in some_keys], as_entries=True).vectors
-            self._vectors.update(zip(some_keys, map(torch.clone, encoded), strict=True))
-        for key in keys:
-            self._vectors[key] = self._vectors.pop(key)
-        for key in list(self._vectors)[: -max(_REMEMBERED_VECTORS, len(keys))]:
-            del self._vectors[key]
-        return torch.stack([self._vectors[key] for key in keys])
 
 
 class Conversation:
     """A history and its knowledge, encoded."""
 
     def __init__(
-        self, model: Model, cache: KnowledgeCache, history: Sequence[str], knowledge: Sequence[str]
+        self, model: Model, encodings: Encodings, history: Sequence[str], knowledge: Sequence[str]
     ) -> None:
-        self._model, settings = model, model.settings
+        self._model, self._encodings, settings = model, encodings, model.settings
         self._utterances = list(history[-settings.turns :])
         with model.inference():
-            self._turns = model.encode(self._utterances)
+            self._turns = encodings.turns(self._utterances)
             if len(knowledge) > _ENTRIES_SHOWN:
-                shown = self._closest(self._relevance_of(cache.vectors(knowledge)), _ENTRIES_SHOWN)
+                shown = self._closest(self._relevance_of(encodings.entry_vectors(knowledge)), _ENTRIES_SHOWN)
                 knowledge = [knowledge[place] for place in shown]
             self._shown = list(knowledge)
-            entries = cache.encode(tuple(knowledge))
+            entries = encodings.entries(tuple(knowledge))
             self._relevance = self._relevance_of(entries.vectors[: len(knowledge)])
             reads_knowledge = settings.knowledge_branch or settings.context_filter
             self._read = self._closest(
@@ -109,7 +83,7 @@ class Conversation:
         model, odds = self._model, []
         with model.inference():
             for start in range(0, len(candidates), SHORTLIST):
-                encoded = model.encode(candidates[start : start + SHORTLIST])
+                encoded = self._encodings.turns(candidates[start : start + SHORTLIST])
                 turns = Sentences.join([self._turns, encoded, references])
                 places = self._row(range(len(self._utterances), len(turns.lengths)))
                 rows = replace(self._rows, candidates=places)

@@ -42,6 +42,9 @@ class Passage:
     def with_tokens(self, tokens: Tensor) -> "Passage":
         return Passage(tokens, self.sentence, self.sentences)
 
+    def plus(self, added: Tensor) -> "Passage":
+        return self.with_tokens(self.tokens + added.to(self.tokens.dtype))
+
     def pool(self) -> Tensor:
         """Max and mean over all tokens, [E, N, 2D]."""
         shares = (self.mask / self.mask.sum(-1, keepdim=True)).to(self.tokens.dtype)

@@ -81,9 +81,12 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def referring_scores(self, turns: Sentences, entries: Sentences, rows: Rows, relevance: Tensor) -> Tensor:
-        """What each iteration of FIRE's layers adds to the first scores, [iterations, E, N]."""
+        """What each iteration of FIRE's layers adds to the first scores, [iterations, E, N, outputs].
+
+        The first output tells the response from random lines, and any second from lines on the same topic.
+        """
 
     def forward(self, turns: Sentences, entries: Sentences, rows: Rows) -> Tensor:
         """Each iteration's score of each candidate, [iterations, E, N]."""
         inputs = turns, entries, rows, self.relevance(turns, entries, rows)
-        return self.first_scores(*inputs) + self.referring_scores(*inputs)
+        return self.first_scores(*inputs) + self.referring_scores(*inputs)[..., 0]

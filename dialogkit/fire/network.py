@@ -157,16 +157,16 @@ class Iteration(nn.Module):
             nn.ReLU(),
             nn.Dropout(dropout),
         )
-        self.output = nn.Linear(_HIDDEN_WIDTH, 1)
+        self.output = nn.Linear(_HIDDEN_WIDTH, settings.outputs)
 
     def forward(
         self, sides: dict[str, Sides], first_inputs: dict[str, Sides]
     ) -> tuple[dict[str, Sides], Tensor]:
-        """Each branch's sides for the next iteration, and this one's scores, [E, N]."""
+        """Each branch's sides for the next iteration, and this one's scores, [E, N, outputs]."""
         referred, features = {}, {}
         for name, branch in self.branches.items():
             referred[name], features[name] = branch(sides[name], first_inputs.get(name))
-        return referred, self.output(self.hidden(torch.cat([*features.values()], -1)))[..., 0]  # 14
+        return referred, self.output(self.hidden(torch.cat([*features.values()], -1)))  # 14
 
 
 class Fire(nn.Module):
@@ -177,7 +177,7 @@ class Fire(nn.Module):
         self.iterations = nn.ModuleList(Iteration(settings, scale) for _ in range(settings.iterations))
 
     def forward(self, context: Passage, knowledge: Passage, passed: Tensor, responses: Passage) -> Tensor:
-        """Each iteration's score of each candidate, [iterations, E, N]. `passed` is the gate's output."""
+        """Each iteration's scores, [iterations, E, N, outputs]. `passed` is the gate's output."""
         filtered_context, filtered_knowledge = self.filter(context, knowledge)  # 5 and 6
         if self.settings.context_filter:
             context = context.with_tokens(filtered_context)

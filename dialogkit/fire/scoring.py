@@ -17,7 +17,9 @@ from dialogkit.storage.arrays import Floats
 SHORTLIST = 50  # of more candidates than this, only the best by sentence vector are read word by word
 _OFF_THE_SHORTLIST = -1e4
 _REFERRED_REFERENCES = 6
-_HELD_SENTENCES = 40_000
+# Of the layers' outputs, in a chat. Its candidates were found by their topic, so the second counts most.
+_CHAT_WEIGHTS = (1.0, 4.0)
+_HELD_SENTENCES = 24_000
 _HELD_CANDIDATES = 5_000_000
 _STEP_CANDIDATES = 160
 
@@ -53,9 +55,10 @@ def log_odds(model: Model, turns: Sentences, entries: Sentences, rows: Rows, ref
     first = model.first_scores(turns, entries, rows, relevance)
     # FIRE's layers cost far more. They read a few references, and are taken to do the same to the rest.
     read = count + _REFERRED_REFERENCES
-    added = model.referring_scores(
+    outputs = model.referring_scores(
         turns, entries, replace(rows, candidates=rows.candidates[:, :read]), relevance
     )
+    added = torch.sum(outputs * outputs.new_tensor(_CHAT_WEIGHTS[: outputs.shape[-1]]), -1)
     usual = _log_mean_exp(first[:, count:]) + _log_mean_exp(added[..., count:])
     return _mean_over_iterations(first[:, :count] + added[..., :count] - usual)
 
@@ -100,7 +103,7 @@ def _score(
     turns, entries, rows = _only_what_is_used(turns, entries, rows)
     relevance = model.relevance(turns, entries, rows)
     first = model.first_scores(turns, entries, rows, relevance)
-    by_iteration = first + model.referring_scores(turns, entries, rows, relevance)
+    by_iteration = first + model.referring_scores(turns, entries, rows, relevance)[..., 0]
     full = _mean_over_iterations(
         by_iteration.masked_fill(padding.gather(1, places), -math.inf).log_softmax(-1)
     )

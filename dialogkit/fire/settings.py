@@ -13,6 +13,8 @@ from dialogkit.text import did_you_mean
 
 @dataclass(frozen=True)
 class Settings:
+    """A stored model that lacks one of these has the value here. A new model starts from its preset's."""
+
     preset: str = "default"
     encoder: str = DEFAULT_ENCODER  # default preset
     vectors: str = ""  # paper preset: a GloVe file
@@ -26,6 +28,7 @@ class Settings:
     context_branch: bool = True
     knowledge_branch: bool = True
     dropout: float = 0.0
+    refer_halfway: bool = False  # default preset: referring reads the encoder's middle layer, not its top
 
     # What is read of an example. A limit of 0 on what referring reads means none.
     turns: int = 20
@@ -49,7 +52,13 @@ class Settings:
     negatives: int = 5
     referred_examples: int = 32  # how many of a batch train the referring layers
     same_dialogue_negatives: bool = False
+    on_topic_negatives: int = 0  # default preset
     validations: int = 5
+
+    @property
+    def outputs(self) -> int:
+        """Of FIRE's layers. Negatives that are on the topic have one of their own."""
+        return 2 if self.on_topic_negatives else 1
 
 
 _PAPER = {
@@ -71,26 +80,34 @@ _PAPER = {
     "negatives": 19,
     "validations": 15,
 }
+_DEFAULT: dict[str, Any] = {"width": 96, "refer_halfway": True, "referred_examples": 70}
 # A corpus keeps the six-layer encoder: all of it must be encoded, and a reply must be quick.
 _LARGER_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 # Each preset's settings by the kind of data: see `Dialogues.kind`.
 _PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
-        "personas": {"encoder": _LARGER_ENCODER, "dropout": 0.1},
-        "documents": {
+        "personas": _DEFAULT | {"encoder": _LARGER_ENCODER, "dropout": 0.1},
+        "documents": _DEFAULT
+        | {
             "encoder": _LARGER_ENCODER,
             "turn_tokens": 64,
             "entry_tokens": 48,
             "referred_knowledge_tokens": 96,
             "gamma": 0.2,
-            "referred_examples": 16,
+            "referred_examples": 48,
             "turns": 30,
             "dropout": 0.1,
             "epochs": 4.0,
             "encoder_learning_rate": 1.5e-4,
             "validations": 4,
         },
-        "scripts": {"same_dialogue_negatives": True},
+        "scripts": _DEFAULT
+        | {
+            "same_dialogue_negatives": True,
+            "on_topic_negatives": 3,
+            "referred_context_tokens": 48,
+            "referred_knowledge_tokens": 32,
+        },
     },
     "paper": {
         "personas": _PAPER,
@@ -117,6 +134,7 @@ _RANGES = {
     "entry_tokens": (3, 512),
     "batch": (2, 100_000),
     "negatives": (1, 1000),
+    "on_topic_negatives": (0, 1000),
     "referred_examples": (1, 100_000),
     "validations": (1, 1000),
 }
@@ -163,6 +181,8 @@ def resolve_settings(chosen: Mapping[str, Any], kind: str) -> Settings:
         raise DialogkitError(
             f"The setting width is {settings.width}. Give an even number: a BiLSTM halves it."
         )
+    if preset == "paper" and settings.on_topic_negatives:
+        raise DialogkitError("The paper preset has no on_topic_negatives. Drop them, or change --preset.")
     unused = "encoder" if preset == "paper" else "vectors"
     if chosen.get(unused):
         raise DialogkitError(f"The {preset} preset does not use --{unused}. Drop it, or change --preset.")

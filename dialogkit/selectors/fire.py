@@ -1,7 +1,8 @@
 """`fire[:MODEL]`: search the whole corpus roughly, then read the best few word by word."""
 
 import math
-from collections.abc import Callable, Sequence
+from bisect import insort
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from statistics import fmean
@@ -12,8 +13,9 @@ import numpy as np
 from dialogkit.corpus.examples import Example
 from dialogkit.encoders.sentences import Sentences
 from dialogkit.fire.artifacts import choose_model, model_kind
-from dialogkit.fire.conversation import Conversation, KnowledgeCache
+from dialogkit.fire.conversation import Conversation
 from dialogkit.fire.default.line_index import LineIndex
+from dialogkit.fire.encodings import Encodings
 from dialogkit.fire.explanation import Grounding
 from dialogkit.fire.scoring import score_examples
 from dialogkit.fire.storage import load_for_scoring
@@ -60,7 +62,7 @@ class FireSelector(Selector):
         self.model_name = choose_model(resources.workspace, self.argument or resources.fire_model)
         self.saved = resources.workspace.open(model_kind(self.model_name))
         self._model = load_for_scoring(self.saved, resources.device)
-        self._knowledge = KnowledgeCache(self._model)
+        self._encodings = Encodings(self._model)
 
     @cached_property
     def _search(self) -> Search:
@@ -104,25 +106,39 @@ class FireSelector(Selector):
         return self.listen(history, knowledge).grounding()
 
     def listen(self, history: Sequence[str], knowledge: Sequence[str]) -> Conversation:
-        return Conversation(self._model, self._knowledge, history, knowledge)
+        return Conversation(self._model, self._encodings, history, knowledge)
 
     def find(self, request: Request) -> list[Match]:
         corpus = self.resources.corpus
         conversation = self.listen(request.history, [*request.persona, *request.knowledge])
         for depth in SEARCH_DEPTHS:
             found = self._search(request, conversation, depth)
-            weights = dict(islice(permitted(corpus, request, found.rough), _REPLIES_WEIGHED))
+            weights = _best_weighed(permitted(corpus, request, found.rough))
             if weights or len(found.rough) < depth:
                 break
-        read = sorted(weights, key=lambda match: -match.score * weights[match])[:REPLIES_READ]
-        if not read:
+        if not weights:
             return []
-        responses = corpus.text.take(corpus.response[[match.pair for match in read]])
+        responses = corpus.text.take(corpus.response[[match.pair for match in weights]])
         scored = (
             Match(match.pair, (found.fit_share * fit + found.rest[match.pair]) * weights[match])
-            for match, fit in zip(read, conversation.fit(responses, self._references), strict=True)
+            for match, fit in zip(weights, conversation.fit(responses, self._references), strict=True)
         )
         return best_first(scored)[: request.count]
+
+
+def _best_weighed(weighed: Iterable[tuple[Match, float]]) -> dict[Match, float]:
+    """Those to read, with their weights. The matches come best first, and no weight is above 1."""
+    best: list[tuple[Match, float]] = []
+    for match, weight in islice(weighed, _REPLIES_WEIGHED):
+        if len(best) >= REPLIES_READ and match.score <= _weighed_score(best[REPLIES_READ - 1]):
+            break
+        insort(best, (match, weight), key=lambda one: -_weighed_score(one))
+    return dict(best[:REPLIES_READ])
+
+
+def _weighed_score(weighed: tuple[Match, float]) -> float:
+    match, weight = weighed
+    return match.score * weight
 
 
 def _by_words(index: Index, request: Request, conversation: Conversation, depth: int) -> Found:

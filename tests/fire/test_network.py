@@ -8,10 +8,11 @@ import torch
 from dialogkit.corpus.examples import Example
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.encoders.word_vectors import WordVectors
-from dialogkit.fire import conversation
+from dialogkit.fire import encodings
 from dialogkit.fire.batching import Batch
-from dialogkit.fire.conversation import Conversation, KnowledgeCache
+from dialogkit.fire.conversation import Conversation
 from dialogkit.fire.default.model import DefaultModel
+from dialogkit.fire.encodings import Encodings
 from dialogkit.fire.paper.model import PaperModel
 from dialogkit.fire.scoring import score_examples
 from dialogkit.fire.settings import resolve_settings
@@ -171,7 +172,7 @@ def test_every_mask_holds_in_float16():
 
 
 def fits(model, knowledge, candidates=("i like tea .", "no trains .", "why ?")):
-    live = Conversation(model, KnowledgeCache(model), ["you like tea ?", "very much ."], knowledge)
+    live = Conversation(model, Encodings(model), ["you like tea ?", "very much ."], knowledge)
     with model.inference():
         references = model.encode(WORDS)
     return live.grounding(), live.fit(candidates, references)
@@ -200,11 +201,11 @@ def test_a_live_conversation_ranks_as_an_evaluation_does(model):
 
 
 def test_knowledge_is_encoded_once_and_its_cache_is_bounded(model, monkeypatch):
-    monkeypatch.setattr(conversation, "_REMEMBERED_VECTORS", 4)
-    cache, encode, encoded_texts = KnowledgeCache(model), model.encode, []
+    monkeypatch.setattr(encodings, "_REMEMBERED_VECTORS", 4)
+    cache, encode, encoded_texts = Encodings(model), model.encode, []
     monkeypatch.setattr(
         model, "encode", lambda texts, **kind: encoded_texts.extend(texts) or encode(texts, **kind)
     )
     for entries in (WORDS[:6], WORDS[1:7], WORDS[6:9], WORDS[:2]):
-        torch.testing.assert_close(cache.vectors(entries), encode(entries, as_entries=True).vectors)
+        torch.testing.assert_close(cache.entry_vectors(entries), encode(entries, as_entries=True).vectors)
     assert encoded_texts == WORDS[:9] + WORDS[:2]

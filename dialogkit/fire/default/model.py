@@ -11,8 +11,9 @@ from torch.nn import functional
 
 from dialogkit.corpus.examples import Dialogues
 from dialogkit.encoders.sentences import Encoder, Sentences
-from dialogkit.fire.batching import Rows
+from dialogkit.fire.batching import Rows, compact
 from dialogkit.fire.default.first_stage import FirstStage
+from dialogkit.fire.default.word_matches import Seen, WordMatches
 from dialogkit.fire.layers import Passage
 from dialogkit.fire.model import Model
 from dialogkit.fire.network import Fire, Gate, closest_entries
@@ -21,6 +22,7 @@ from dialogkit.fire.settings import Settings
 # Untrained, the gate goes by the cosine of an utterance and an entry.
 _GATE_SLOPE, _UNDECIDED_COSINE = 8.0, 0.25
 _TURN_AGE_SPREAD = 0.1
+_RARITY_EXAMPLES = 30_000
 
 
 class DefaultModel(Model):
@@ -48,10 +50,14 @@ class DefaultModel(Model):
         self.fire = Fire(settings, scale=2 / math.sqrt(width))
         for iteration in self.fire.iterations:  # so that training starts from the first stage's order
             nn.init.zeros_(iteration.get_parameter("output.weight"))
+        self.word_matches = WordMatches(encoder.transformer.get_input_embeddings().num_embeddings, width)
 
     @classmethod
     def untrained(cls, settings: Settings, dialogues: Dialogues) -> Self:
-        return cls(settings, Encoder.load(settings.encoder))
+        model = cls(settings, Encoder.load(settings.encoder))
+        responses = dialogues.some_responses(_RARITY_EXAMPLES, settings.seed)
+        model.word_matches.begin(model.encoder.tokenize(responses, settings.turn_tokens))
+        return model
 
     @classmethod
     def with_saved_encoder(cls, settings: Settings, folder: Path) -> Self:
@@ -63,7 +69,7 @@ class DefaultModel(Model):
 
     def save_encoder(self, folder: Path) -> dict[str, Tensor]:
         self.encoder.save(folder / "encoder")
-        return {name: w for name, w in self.trained_weights().items() if not name.startswith("encoder.")}
+        return {name: w for name, w in self.state_dict().items() if not name.startswith("encoder.")}
 
     def frozen(self) -> Self:
         self.encoder.frozen(rough=True)
@@ -83,16 +89,27 @@ class DefaultModel(Model):
         read = read[:, : settings.referred_entries or None]
         passed = self.gate(relevance, rows.context >= 0).gather(1, read)
 
-        turns, entries = self._narrowed(turns), self._narrowed(entries)
-        context = Passage.of(turns, rows.context[:, None], settings.referred_context_tokens)
-        ages = functional.embedding(context.sentence, self.turn_age)
-        context.tokens = context.tokens + ages.to(context.tokens.dtype)
-        entry_rows = rows.knowledge.gather(1, read)
-        knowledge = Passage.of(entries, entry_rows[:, None], settings.referred_knowledge_tokens)
-        scores: Tensor = self.fire(context, knowledge, passed, Passage.of(turns, rows.candidates[..., None]))
+        context = self._passage(turns, rows.context[:, None], settings.referred_context_tokens)
+        context = context.plus(functional.embedding(context.sentence, self.turn_age))
+        read_entries = entries, rows.knowledge.gather(1, read)[:, None], settings.referred_knowledge_tokens
+        candidates = turns, rows.candidates[..., None], 0
+
+        matches = self.word_matches
+        seen = Seen(turns, entries, rows, len(matches.rarity), settings)
+        knowledge = self._passage(*read_entries).plus(
+            matches(*seen.look_up(*read_entries), matches.of_knowledge)
+        )
+        responses = self._passage(*candidates).plus(matches(*seen.look_up(*candidates), matches.of_response))
+        scores: Tensor = self.fire(context, knowledge, passed, responses)
         return scores
 
-    def _narrowed(self, sentences: Sentences) -> Sentences:
+    def _passage(self, sentences: Sentences, rows: Tensor, max_tokens: int) -> Passage:
+        """At the layers' width. They leave the encoder to the first stage, whose second opinion they are."""
+        used, rows = compact(rows)
+        states = sentences.halfway if self.settings.refer_halfway else sentences.tokens
         project, normalize = self.narrow
-        projected = project(sentences.tokens)
-        return replace(sentences, tokens=normalize(projected.float()).to(projected.dtype))
+        projected = project(states.detach().index_select(0, sentences.token_rows(used)))
+        tokens = normalize(projected.float()).to(projected.dtype)
+        return Passage.of(
+            replace(sentences, tokens=tokens, lengths=sentences.lengths[used]), rows, max_tokens
+        )

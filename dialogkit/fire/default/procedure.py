@@ -1,5 +1,7 @@
 """How the default preset is trained: on whole dialogues, with the rest of the batch as negatives."""
 
+import math
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from dialogkit.corpus.examples import Dialogues, Example, is_document
+from dialogkit.corpus.on_topic import OnTopic
 from dialogkit.encoders.devices import masked
 from dialogkit.encoders.sentences import Sentences
 from dialogkit.fire.batching import Batch, Rows
@@ -17,8 +20,11 @@ from dialogkit.fire.procedure import Procedure, smoothed_loss
 
 _WARM_UP_STEPS, _LONGEST_WARM_UP_SHARE = 30, 0.1
 _SCALAR_LEARNING_RATE = 1.5e-2
-_REFERRING_LOSS_WEIGHT = 0.5
-_DOCUMENT_REFRESH_STEPS, _MOST_DOCUMENT_ENTRIES = 60, 20_000
+# Of the layers' score beside the first stage's. On held-out dialogues, 0.5 to 1 do about equally well.
+_REFERRING_WEIGHT = 0.75
+_HARD_SHARE = 0.6  # of their negatives
+_REFRESH_STEPS, _MOST_ENCODED = 60, 20_000
+_ON_TOPIC_POOL = 3000  # lines, drawn anew at each refresh
 # A dialogue's own turns are such hard negatives that at full weight they would drown the others.
 _SAME_DIALOGUE_LOG_WEIGHT = -1.5
 # Left alone, the gate learns to pass everything. A penalty holds its mean score here, as most entries do not
@@ -32,7 +38,7 @@ class DefaultProcedure(Procedure):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self._document_entries: dict[str, Sentences] = {}
+        self._encoded: dict[bool, dict[str, Sentences]] = {True: {}, False: {}}  # entries, and turns
 
     def _dialogues_per_batch(self, dialogues: Dialogues) -> int:
         return max(2, round(self.settings.batch * len(dialogues) / dialogues.epoch_size))
@@ -43,17 +49,24 @@ class DefaultProcedure(Procedure):
     def batches(self, dialogues: Dialogues, epoch: int) -> Iterator[list[Example]]:
         # Whole dialogues, so that a sentence is encoded once and serves as context, response and negative.
         order = np.random.default_rng([self.settings.seed, epoch]).permutation(len(dialogues)).tolist()
-        size = self._dialogues_per_batch(dialogues)
+        size, generator = self._dialogues_per_batch(dialogues), random.Random(f"{self.settings.seed} {epoch}")
         for step in range(self.steps_per_epoch(dialogues)):
             numbers = order[step * size : (step + 1) * size]
-            yield [example for number in numbers for example in dialogues.training_examples(number, epoch)]
+            examples = [
+                example for number in numbers for example in dialogues.training_examples(number, epoch)
+            ]
+            if count := self.settings.on_topic_negatives:
+                if step % _REFRESH_STEPS == 0:
+                    pool = OnTopic(dialogues.some_responses(_ON_TOPIC_POOL, generator.getrandbits(32)))
+                examples = [e.among([e.response, *pool.draw(count, e.context, generator)]) for e in examples]
+            yield examples
 
     def loss(self, examples: Sequence[Example], step: int) -> Tensor:
         model = self.model
         batch = Batch.of([example.without_negatives() for example in examples], self.settings, model.device)
         turns = model.encode(batch.turns)
         if any(is_document(example.knowledge) for example in examples):
-            entries = self._encode_documents(batch.entries, step)
+            entries = self._encode_seldom(batch.entries, step, as_entries=True)
         else:
             entries = model.encode(batch.entries, as_entries=True)
         # Every response of the batch is a candidate for every example, so the true ones lie on the diagonal.
@@ -61,42 +74,56 @@ class DefaultProcedure(Procedure):
         rows = replace(batch.rows, candidates=responses.expand(len(examples), -1))
         answers = torch.arange(len(examples), device=model.device)
         relevance = model.relevance(turns, entries, rows)
-        scores = model.first_scores(turns, entries, rows, relevance) + self._log_weights(examples, responses)
-        loss = functional.cross_entropy(scores, answers) + _drift_penalty(relevance, rows)
+        scores = model.first_scores(turns, entries, rows, relevance)
+        dialogue = torch.tensor([example.dialogue for example in examples], device=model.device)
+        same_dialogue, same_response = dialogue[:, None] == dialogue, responses[:, None] == responses
+        weighted = scores + self._log_weights(same_dialogue, same_response)
+        loss = functional.cross_entropy(weighted, answers) + _drift_penalty(relevance, rows)
 
-        # Referring costs far more, so it learns to reorder the first stage's best few, and only where they
-        # hold the true response. Were that forced in, it would learn to pick what the first stage dislikes.
-        best = scores.detach().topk(min(self.settings.negatives + 1, len(examples))).indices
-        usable, places = (best == answers[:, None]).nonzero(as_tuple=True)
-        if not len(usable):
-            return loss
-        auxiliary = torch.tensor([example.auxiliary for example in examples], device=model.device)[usable]
-        auxiliary_last = (torch.rand(len(usable), device=model.device) + auxiliary).argsort()
-        picked = auxiliary_last[: self.settings.referred_examples]
-        some = usable[picked]
-        shortlists = replace(rows.take(some), candidates=responses[best[some]])
-        referred = model.referring_scores(turns, entries, shortlists, relevance[some])
-        totals = scores.gather(1, best)[some] + referred
-        referring_loss = smoothed_loss(totals, places[picked], self.settings.label_smoothing).mean()
-        return loss + _REFERRING_LOSS_WEIGHT * referring_loss
+        # Referring costs far more, so it reads only some examples, each with a few negatives.
+        auxiliary = torch.tensor([example.auxiliary for example in examples], device=model.device)
+        some = (torch.rand(len(examples), device=model.device) + auxiliary).argsort()
+        some = some[: self.settings.referred_examples]
+        barred = same_dialogue | same_response
+        negatives = _draw_negatives(scores.detach()[some], barred[some], self.settings.negatives)
+        candidates = responses[torch.cat([some[:, None], negatives], 1)]
+        if count := self.settings.on_topic_negatives:
+            texts = [text for number in some.tolist() for text in examples[number].candidates[-count:]]
+            places = len(turns.lengths) + torch.arange(len(texts), device=model.device)
+            turns = Sentences.join([turns, self._encode_seldom(texts, step, as_entries=False)])
+            candidates = torch.cat([candidates, places.view(len(some), -1)], 1)
+        referred = model.referring_scores(
+            turns, entries, replace(rows.take(some), candidates=candidates), relevance[some]
+        )
+        return loss + self._referring_loss(referred, 1 + negatives.shape[1])
 
-    def _log_weights(self, examples: Sequence[Example], responses: Tensor) -> Tensor:
+    def _referring_loss(self, referred: Tensor, from_batch: int) -> Tensor:
+        """Their own: the first stage soon fits its training data, which would leave them nothing to correct.
+
+        The candidates are the response, the hard negatives, the random ones, and those on the topic.
+        """
+        contests = [referred[:, :, :from_batch, 0] / _REFERRING_WEIGHT]
+        if self.settings.on_topic_negatives:
+            contests.append(torch.cat([referred[:, :, :1, 1], referred[:, :, from_batch - 1 :, 1]], -1))
+        answers = referred.new_zeros(referred.shape[1], dtype=torch.long)
+        losses = [smoothed_loss(scores, answers, self.settings.label_smoothing) for scores in contests]
+        return torch.stack(losses).sum(0).mean()
+
+    def _log_weights(self, same_dialogue: Tensor, same_response: Tensor) -> Tensor:
         """How much each example's response counts as a negative for each other example, [E, E]."""
-        dialogue = torch.tensor([example.dialogue for example in examples], device=responses.device)
-        same_dialogue = dialogue[:, None] == dialogue
         # An earlier turn stands in the context word for word, and would teach that a match is bad.
         later = same_dialogue.triu(1) & self.settings.same_dialogue_negatives
-        barred = (same_dialogue & ~later) | (responses[:, None] == responses)
+        barred = (same_dialogue & ~later) | same_response
         return masked(later * _SAME_DIALOGUE_LOG_WEIGHT, barred).fill_diagonal_(0)
 
-    def _encode_documents(self, texts: list[str], step: int) -> Sentences:
-        """Long knowledge recurs and would take most of a step, so it is encoded seldom, with no gradient."""
-        cache = self._document_entries
-        if step % _DOCUMENT_REFRESH_STEPS == 0 or len(cache) > _MOST_DOCUMENT_ENTRIES:
+    def _encode_seldom(self, texts: list[str], step: int, *, as_entries: bool) -> Sentences:
+        """With no gradient. Documents and on-topic lines recur, and would take most of a step."""
+        cache = self._encoded[as_entries]
+        if step % _REFRESH_STEPS == 0 or len(cache) > _MOST_ENCODED:
             cache.clear()
-        if new := [text for text in texts if text not in cache]:
+        if new := [text for text in dict.fromkeys(texts) if text not in cache]:
             with torch.no_grad():
-                cache.update(zip(new, self.model.encode(new, as_entries=True).each(), strict=True))
+                cache.update(zip(new, self.model.encode(new, as_entries=as_entries).each(), strict=True))
         return Sentences.join([cache[text] for text in texts])
 
     def optimizer(self) -> torch.optim.Optimizer:
@@ -115,6 +142,19 @@ class DefaultProcedure(Procedure):
     def rate_factor(self, step: int, fraction_done: float) -> float:
         warm_up = max((step + 1) / _WARM_UP_STEPS, fraction_done / _LONGEST_WARM_UP_SHARE)
         return min(warm_up, 1 - fraction_done)
+
+
+def _draw_negatives(scores: Tensor, barred: Tensor, count: int) -> Tensor:
+    """Places in each row, [E, count]: first some that are drawn by their scores, then some drawn evenly."""
+    count = min(count, scores.shape[1])
+    hard = math.ceil(_HARD_SHARE * count)
+
+    def draw(logits: Tensor, size: int) -> Tensor:
+        gumbel = -torch.empty_like(logits).exponential_().log()  # the top few are then a draw by the softmax
+        places = masked(logits + gumbel, barred).topk(size).indices
+        return torch.where(barred.gather(1, places), places[:, :1], places)  # a small batch has too few
+
+    return torch.cat([draw(scores.float(), hard), draw(torch.zeros_like(scores).float(), count - hard)], 1)
 
 
 def _drift_penalty(relevance: Tensor, rows: Rows) -> Tensor:

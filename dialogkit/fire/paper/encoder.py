@@ -113,4 +113,6 @@ class PaperEncoder(nn.Module):
             self.lstm, self.dropout(functional.embedding(grid, self.embed_words(list(numbers)))), lengths
         )
         real = torch.arange(longest, device=device) < lengths[:, None]
-        return Sentences(self.dropout(outputs[real]), lengths, last.float())
+        tokens = self.dropout(outputs[real])
+        ids = torch.tensor([self.vectors.rows.get(word, -1) for word in numbers], device=device)[grid[real]]
+        return Sentences(tokens, lengths, last.float(), ids, tokens.new_empty(len(tokens), 0))

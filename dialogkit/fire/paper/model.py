@@ -60,7 +60,7 @@ class PaperModel(Model):
             knowledge = Passage.of(entries, rows.knowledge[group, None], settings.referred_knowledge_tokens)
             parts = rows.candidates[group, :, None].split(_PASS_CANDIDATES, 1)
             return torch.cat(
-                [self.fire(context, knowledge, passed[group], Passage.of(turns, p)) for p in parts], -1
+                [self.fire(context, knowledge, passed[group], Passage.of(turns, p)) for p in parts], 2
             )
 
         order = (turns.lengths[rows.context] * (rows.context >= 0)).sum(1).argsort()
