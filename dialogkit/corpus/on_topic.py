@@ -13,7 +13,7 @@ _RARITY_POWER = 4  # or the many common words would outweigh the few that name t
 
 
 class OnTopic:
-    def __init__(self, responses: Sequence[str]) -> None:
+    def __init__(self, responses: list[str]) -> None:
         self._responses = responses
         holders = defaultdict(list)
         for text in responses:

@@ -91,20 +91,21 @@ class DefaultModel(Model):
 
         context = self._passage(turns, rows.context[:, None], settings.referred_context_tokens)
         context = context.plus(functional.embedding(context.sentence, self.turn_age))
-        read_entries = entries, rows.knowledge.gather(1, read)[:, None], settings.referred_knowledge_tokens
-        candidates = turns, rows.candidates[..., None], 0
-
         matches = self.word_matches
         seen = Seen(turns, entries, rows, len(matches.rarity), settings)
-        knowledge = self._passage(*read_entries).plus(
-            matches(*seen.look_up(*read_entries), matches.of_knowledge)
-        )
-        responses = self._passage(*candidates).plus(matches(*seen.look_up(*candidates), matches.of_response))
+
+        def matched(sentences: Sentences, table: Tensor, max_tokens: int, weight: Tensor) -> Passage:
+            ids, is_seen = seen.look_up(sentences, table, max_tokens)
+            return self._passage(sentences, table, max_tokens).plus(matches(ids, is_seen, weight))
+
+        entry_rows = rows.knowledge.gather(1, read)[:, None]
+        knowledge = matched(entries, entry_rows, settings.referred_knowledge_tokens, matches.of_knowledge)
+        responses = matched(turns, rows.candidates[..., None], 0, matches.of_response)
         scores: Tensor = self.fire(context, knowledge, passed, responses)
         return scores
 
     def _passage(self, sentences: Sentences, rows: Tensor, max_tokens: int) -> Passage:
-        """At the layers' width. They leave the encoder to the first stage, whose second opinion they are."""
+        """At the layers' width. Their loss leaves the tokens' states to the first stage."""
         used, rows = compact(rows)
         states = sentences.halfway if self.settings.refer_halfway else sentences.tokens
         project, normalize = self.narrow

@@ -1,6 +1,5 @@
 """How the default preset is trained: on whole dialogues, with the rest of the batch as negatives."""
 
-import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,14 +14,12 @@ from dialogkit.corpus.on_topic import OnTopic
 from dialogkit.encoders.devices import masked
 from dialogkit.encoders.sentences import Sentences
 from dialogkit.fire.batching import Batch, Rows
+from dialogkit.fire.default.referring_loss import draw_negatives, referring_loss
 from dialogkit.fire.model import Model
-from dialogkit.fire.procedure import Procedure, smoothed_loss
+from dialogkit.fire.procedure import Procedure
 
 _WARM_UP_STEPS, _LONGEST_WARM_UP_SHARE = 30, 0.1
 _SCALAR_LEARNING_RATE = 1.5e-2
-# Of the layers' score beside the first stage's. On held-out dialogues, 0.5 to 1 do about equally well.
-_REFERRING_WEIGHT = 0.75
-_HARD_SHARE = 0.6  # of their negatives
 _REFRESH_STEPS, _MOST_ENCODED = 60, 20_000
 _ON_TOPIC_POOL = 3000  # lines, drawn anew at each refresh
 # A dialogue's own turns are such hard negatives that at full weight they would drown the others.
@@ -85,7 +82,7 @@ class DefaultProcedure(Procedure):
         some = (torch.rand(len(examples), device=model.device) + auxiliary).argsort()
         some = some[: self.settings.referred_examples]
         barred = same_dialogue | same_response
-        negatives = _draw_negatives(scores.detach()[some], barred[some], self.settings.negatives)
+        negatives = draw_negatives(scores.detach()[some], barred[some], self.settings.negatives)
         candidates = responses[torch.cat([some[:, None], negatives], 1)]
         if count := self.settings.on_topic_negatives:
             texts = [text for number in some.tolist() for text in examples[number].candidates[-count:]]
@@ -95,19 +92,7 @@ class DefaultProcedure(Procedure):
         referred = model.referring_scores(
             turns, entries, replace(rows.take(some), candidates=candidates), relevance[some]
         )
-        return loss + self._referring_loss(referred, 1 + negatives.shape[1])
-
-    def _referring_loss(self, referred: Tensor, from_batch: int) -> Tensor:
-        """Their own: the first stage soon fits its training data, which would leave them nothing to correct.
-
-        The candidates are the response, the hard negatives, the random ones, and those on the topic.
-        """
-        contests = [referred[:, :, :from_batch, 0] / _REFERRING_WEIGHT]
-        if self.settings.on_topic_negatives:
-            contests.append(torch.cat([referred[:, :, :1, 1], referred[:, :, from_batch - 1 :, 1]], -1))
-        answers = referred.new_zeros(referred.shape[1], dtype=torch.long)
-        losses = [smoothed_loss(scores, answers, self.settings.label_smoothing) for scores in contests]
-        return torch.stack(losses).sum(0).mean()
+        return loss + referring_loss(referred, self.settings)
 
     def _log_weights(self, same_dialogue: Tensor, same_response: Tensor) -> Tensor:
         """How much each example's response counts as a negative for each other example, [E, E]."""
@@ -142,19 +127,6 @@ class DefaultProcedure(Procedure):
     def rate_factor(self, step: int, fraction_done: float) -> float:
         warm_up = max((step + 1) / _WARM_UP_STEPS, fraction_done / _LONGEST_WARM_UP_SHARE)
         return min(warm_up, 1 - fraction_done)
-
-
-def _draw_negatives(scores: Tensor, barred: Tensor, count: int) -> Tensor:
-    """Places in each row, [E, count]: first some that are drawn by their scores, then some drawn evenly."""
-    count = min(count, scores.shape[1])
-    hard = math.ceil(_HARD_SHARE * count)
-
-    def draw(logits: Tensor, size: int) -> Tensor:
-        gumbel = -torch.empty_like(logits).exponential_().log()  # the top few are then a draw by the softmax
-        places = masked(logits + gumbel, barred).topk(size).indices
-        return torch.where(barred.gather(1, places), places[:, :1], places)  # a small batch has too few
-
-    return torch.cat([draw(scores.float(), hard), draw(torch.zeros_like(scores).float(), count - hard)], 1)
 
 
 def _drift_penalty(relevance: Tensor, rows: Rows) -> Tensor:

@@ -30,10 +30,11 @@ class Run:
     def record(self, point: dict[str, float]) -> None:
         self.curve.append(point)
         if self.best_point is point:
-            weights = self.model.trained_weights()
-            self.best_weights = {
-                name: weight.detach().to("cpu", copy=True) for name, weight in weights.items()
-            }
+            self.best_weights = self._weights()
+
+    def _weights(self) -> dict[str, Tensor]:
+        weights = self.model.trained_weights()
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in weights.items()}
 
     def save(self, draft: Draft) -> None:
         save_model(self.model, draft)
@@ -54,7 +55,8 @@ class Run:
         for key, tensor in load_file(checkpoint.folder / _STATE).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor.clone()
-        run.best_weights = groups.pop("best", {})
+        # Weights that the checkpoint lacks had no part in its scores, and must have none in its best ones.
+        run.best_weights = run._weights() | groups.pop("best", {})
         moments = {int(number): group for number, group in groups.items()}
         run.optimizer.load_state_dict(run.optimizer.state_dict() | {"state": moments})
         run.step, run.seconds, run.curve = (checkpoint.counts[key] for key in ("steps", "seconds", "curve"))
