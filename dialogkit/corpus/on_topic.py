@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dialogkit.text import words
 
 _RECENT_TURNS = 3
+_OPENING_WORDS = 22  # a selector may read no more of a turn
 _FEWEST_HOLDERS = 2  # a word's only line is often of the same scene, and may well make sense
-_RARITY_POWER = 4  # or the many common words would outweigh the few that name the topic
+_RARITY_POWER = 6  # or the many common words would outweigh the few that name the topic
 
 
 class OnTopic:
@@ -17,7 +18,7 @@ class OnTopic:
         self._responses = responses
         holders = defaultdict(list)
         for text in responses:
-            for word in set(words(text)):
+            for word in set(words(text)[:_OPENING_WORDS]):
                 holders[word].append(text)
         self._holders = {word: texts for word, texts in holders.items() if len(texts) >= _FEWEST_HOLDERS}
 
@@ -26,8 +27,12 @@ class OnTopic:
         groups = [
             self._holders[word]
             for turn in context[-_RECENT_TURNS:]
-            for word in words(turn)
+            for word in words(turn)[:_OPENING_WORDS]
             if word in self._holders
         ] or [self._responses]
         weights = [math.log1p(len(self._responses) / len(group)) ** _RARITY_POWER for group in groups]
-        return [generator.choice(group) for group in generator.choices(groups, weights, k=count)]
+        # The shorter of two, since long lines hold more words, and length alone would give them away.
+        return [
+            min(generator.choices(group, k=2), key=len)
+            for group in generator.choices(groups, weights, k=count)
+        ]

@@ -4,7 +4,7 @@ python -m tests.benchmarks.chat_sense pool FOLDER NAME=WORKSPACE[,SELECTOR]...
     writes FOLDER/replies.txt, with the human reply and each system's in a shuffled order
 python -m tests.benchmarks.chat_sense score FOLDER
     reads FOLDER/marks.txt, which has a line such as "12: 0 2 1 0" for each conversation
-python -m tests.benchmarks.chat_sense rank WORKSPACE [CONTEXTS]
+python -m tests.benchmarks.chat_sense rank WORKSPACE[,SELECTOR] [CONTEXTS]
     how often a sensible reply of DailyDialog++ outranks one that is only on the topic
 python -m tests.benchmarks.chat_sense characters WORKSPACE
     asks three characters of Friends about themselves
@@ -99,8 +99,9 @@ def score(folder):
     print_table(["Reply by", "Sensible", "Specific", "SSA", "AUC of its score", "Median seconds"], rows)
 
 
-def rank(workspace, contexts=514):
-    bot, wins = Bot.load(workspace), []
+def rank(where, contexts=514):
+    workspace, _, using = where.partition(",")
+    bot, wins = Bot.load(workspace, using=using or None), []
     for row in held_out("dailydialog-plus.jsonl")[: int(contexts)]:
         ranking = bot.rank(row["history"], [], row["sensible"] + row["on_topic"])
         scores = {ranked.text: ranked.score for ranked in ranking}

@@ -17,7 +17,7 @@ from dialogkit.selectors.fire import REPLIES_READ
 from tests.benchmarks.common import given_workspace, print_table, seconds_each
 from tests.benchmarks.encoding_speed import each_arithmetic
 
-CONVERSATIONS = 30
+CONVERSATIONS = 40
 PEER, PEER_BATCH = "cross-encoder/ms-marco-MiniLM-L6-v2", 8
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 
@@ -46,9 +46,21 @@ def onnx_int8_peer():
     return predict
 
 
-def row(name, function, items):
+def each_new(function, items):
     function(items[0])
-    times = seconds_each(function, items[1:], time.process_time)
+    return seconds_each(function, items[1:], time.process_time)
+
+
+def each_going_on(bot, histories):
+    """As in a chat, where the bot has read all but the newest turns for its last reply."""
+    times = []
+    for history in histories:
+        bot.reply(history[:-2] or "Hello")
+        times += seconds_each(bot.reply, [history], time.process_time)
+    return times
+
+
+def row(name, times):
     return name, *(f"{1000 * seconds:.0f}" for seconds in np.percentile(times, [50, 95]))
 
 
@@ -62,7 +74,9 @@ def main():
     rows, shortlists = [], []
     for arithmetic in each_arithmetic():
         bot = dialogkit.Bot.load(workspace, using="fire", device="cpu")
-        rows.append(row(f"FIRE with its search, {arithmetic}", bot.reply, histories))
+        rows.append(row(f"FIRE, {arithmetic}", each_new(bot.reply, histories)))
+        chatting = dialogkit.Bot.load(workspace, using="fire", device="cpu")
+        rows.append(row(f"FIRE in a chat, {arithmetic}", each_going_on(chatting, histories[1:])))
         # The peer is handed the shortlist, and reads the last three turns where FIRE reads twenty.
         for history in histories[len(shortlists) :]:
             reply = bot.reply(history, alternatives=REPLIES_READ - 1)
@@ -70,12 +84,11 @@ def main():
                 [(" ".join(history[-3:]), option.text) for option in (reply, *reply.alternatives)]
             )
         if arithmetic == "int8":
-            rows.append(row("Cross-encoder, ONNX int8", onnx_int8_peer(), shortlists))
+            rows.append(row("Cross-encoder, ONNX int8", each_new(onnx_int8_peer(), shortlists)))
             continue
         peer = CrossEncoder(PEER, device="cpu", model_kwargs={"dtype": arithmetic})
-        rows.append(
-            row(f"Cross-encoder, {arithmetic}", partial(peer.predict, batch_size=PEER_BATCH), shortlists)
-        )
+        times = each_new(partial(peer.predict, batch_size=PEER_BATCH), shortlists)
+        rows.append(row(f"Cross-encoder, {arithmetic}", times))
     print_table([f"A reply from {len(corpus):,} pairs", "Median, CPU ms", "95th percentile"], rows)
 
 

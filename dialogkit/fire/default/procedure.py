@@ -21,7 +21,7 @@ from dialogkit.fire.procedure import Procedure
 _WARM_UP_STEPS, _LONGEST_WARM_UP_SHARE = 30, 0.1
 _SCALAR_LEARNING_RATE = 1.5e-2
 _REFRESH_STEPS, _MOST_ENCODED = 60, 20_000
-_ON_TOPIC_POOL = 3000  # lines, drawn anew at each refresh
+_ON_TOPIC_POOL = 6000  # lines, drawn anew at each refresh
 # A dialogue's own turns are such hard negatives that at full weight they would drown the others.
 _SAME_DIALOGUE_LOG_WEIGHT = -1.5
 # Left alone, the gate learns to pass everything. A penalty holds its mean score here, as most entries do not
