@@ -23,6 +23,7 @@ class Layout:
     history: Column | None = None  # the turns before the query
     breaks: list[Column] = field(default_factory=list)  # a change in any starts a scene
     links: tuple[Column, ...] = ()  # a row's id, and that of the row which it answers
+    order: Column | None = None  # by which the rows were sorted
 
     @property
     def is_pairs(self) -> bool:
@@ -52,6 +53,7 @@ class Layout:
             *(c for both in self.phrasings for c in both),
             *self.breaks,
             *self.links,
+            self.order,
         ]
         return [column for column in self.columns if column not in (*used, self.material, self.history)]
 
@@ -67,6 +69,7 @@ class Layout:
         read += [
             f"{column} as {role}" for column, role in zip(self.links, ("id", "the id answered"), strict=False)
         ]
+        read += [f"{self.order} as the order"] * bool(self.order)
         left = [column for column in self.unused() if column.values]
         return f"reading {enumeration(read)}" + f"; leaving {enumeration(left)}" * bool(left)
 

@@ -14,9 +14,10 @@ from dialogkit.formats.tables.column_roles import LayoutError, NoDialogError, fi
 from dialogkit.formats.tables.column_values import Column, is_sentence, is_wordy
 from dialogkit.formats.tables.columns import Columns, is_known_name, is_usual_name, plain
 from dialogkit.formats.tables.layouts import Layout
+from dialogkit.formats.tables.line_order import in_line_order, numbering
 from dialogkit.formats.tables.pair_rows import read_pair_rows
 from dialogkit.formats.tables.reply_rows import find_links, read_reply_rows
-from dialogkit.formats.tables.turn_rows import read_turn_rows
+from dialogkit.formats.tables.turn_rows import is_script, read_turn_rows
 from dialogkit.formats.tables.workbooks import excel_sheets
 from dialogkit.scraping.reading import mended
 from dialogkit.scraping.text_files import BadLineError, Skipped
@@ -87,7 +88,7 @@ class TableReader:
         rows = [row for _, row in _object_rows(sample, keys, {}, set())]
         layout = self._layout(str(self.path), sample[0][0], header, rows)
         fields = {column.place: name for name, column in layout.fields.items()}
-        unused = {column.place for column in layout.unused()}
+        unused = set() if self._numbering(layout) else {column.place for column in layout.unused()}
         return self._read(str(self.path), layout, _object_rows(chain(sample, rest), keys, fields, unused))
 
     def _below_header(self, where: str, rows: Rows, *, ragged: bool) -> tuple[Layout, Rows]:
@@ -97,7 +98,9 @@ class TableReader:
             raise NoTableError(where, 1, "it is empty. Give a table of turns or pairs.")
         at, has_header = _find_header([row for _, row in top], self.columns)
         line, first = top[at]
-        body = [(number, row) for number, row in top[at + has_header :] if not has_header or row != first]
+        # Files that were joined repeat their header, and with it a byte-order mark.
+        headers = (first, ["\ufeff" + first[0], *first[1:]]) if has_header else ()
+        body = [(number, row) for number, row in top[at + has_header :] if row not in headers]
         width = Counter(len(row) for _, row in body).most_common(1)[0][0] if body else len(first)
         header = [mended(name) for name in first] if has_header else [""] * max(width, len(first))
         if has_header and not ragged and _has_row_names(first, body):
@@ -108,7 +111,7 @@ class TableReader:
         if len(header) > MAX_COLUMNS:
             raise BadLineError(where, line, f"it has over {MAX_COLUMNS:,} columns. Keep those with dialog.")
         layout = self._layout(where, line, header, [row for _, row in body])
-        below = chain(body, ((number, row) for number, row in rows if not has_header or row != first))
+        below = chain(body, ((number, row) for number, row in rows if row not in headers))
         return layout, below if ragged else _no_wider(where, below, len(header))
 
     def _layout(self, where: str, line: int, header: list[str], rows: list[list[str]]) -> Layout:
@@ -120,7 +123,24 @@ class TableReader:
         layout.links = () if "conversation" in self.columns.chosen else find_links(layout)
         return layout
 
+    def _numbering(self, layout: Layout) -> Column | None:
+        is_sortable = not (layout.is_pairs or layout.links or "line" in self.columns.refused)
+        return numbering(layout) if is_sortable and is_script(layout) else None
+
+    def _in_order(self, where: str, layout: Layout, rows: Rows) -> tuple[Layout, Rows]:
+        """Sorted rows are judged again, as scenes show only where their rows stand together."""
+        if not (numbers := self._numbering(layout)):
+            return layout, rows
+        rows = in_line_order(where, layout, numbers, rows)
+        top = list(islice(rows, SAMPLE_ROWS))
+        if layout.order:
+            header = [column.name for column in layout.columns]
+            layout = self._layout(where, top[0][0], header, [row for _, row in top])
+            layout.order = layout.columns[numbers.place]
+        return layout, chain(top, rows)
+
     def _read(self, where: str, layout: Layout, rows: Rows) -> Iterator[Conversation]:
+        layout, rows = self._in_order(where, layout, rows)
         log.info("%s: %s.", where, layout.describe())
         read = read_pair_rows if layout.is_pairs else read_reply_rows if layout.links else read_turn_rows
         conversations = read(where, layout, rows, self.skipped)
@@ -136,6 +156,8 @@ def _find_header(rows: list[list[str]], columns: Columns) -> tuple[int, bool]:
 
     def evidence(at: int) -> int:
         row = rows[at]
+        if at and row[0].startswith("\ufeff"):  # where another file was joined on
+            return 0
         if columns.chosen and not columns.numbered:
             return columns.evidence(row)
         # A name that its own column repeats, such as "user", is a value.

@@ -72,7 +72,7 @@ def read_turn_rows(where: str, layout: Layout, rows: Rows, skipped: Skipped) -> 
         log.info("%s: rows in which nothing is said: %s.", where, f"{reader.unspoken:,}")
 
 
-def _is_script(layout: Layout) -> bool:
+def is_script(layout: Layout) -> bool:
     """Whether brackets hold directions, and not something that a person typed."""
     fields = layout.fields
     speaker = fields.get("speaker")
@@ -100,7 +100,7 @@ class _Reader:
         self._has_labels = "speaker" not in fields and holds_labels(fields["text"].values)
         if "speaker" not in fields and not self._has_dialogues and not self._has_labels:
             log.info("%s: no column names the speakers, so A and B take turns.", where)
-        self._script = ScriptCells(layout) if _is_script(layout) and not self._has_dialogues else None
+        self._script = ScriptCells(layout) if is_script(layout) and not self._has_dialogues else None
         self._is_timed = "time" in fields and not self._script and "conversation" not in fields
         self._is_named = self._has_labels or bool("speaker" in fields and fields["speaker"].values)
         scripts = zip(
