@@ -20,6 +20,7 @@ MAX_PAGE_BYTES = 25_000_000
 _TEXT_FILE = re.compile(r"/[^/.][^/]*\.txt$")
 # Discord's types of message that a person wrote, as DiscordChatExporter names and the API numbers them.
 _WRITTEN_ON_DISCORD = ("Default", "Reply", "0", "19", "")
+_TELEGRAM_ITSELF = 777000  # the id of the chat in which the app sends its notices
 _WRITTEN_ON_SLACK = ("", "thread_broadcast", "file_share", "me_message")
 
 
@@ -49,7 +50,8 @@ def read_telegram_page(path: Path) -> Iterator[Conversation]:
     page = BeautifulSoup(decode(path.read_bytes()), "lxml")
     for number, body in enumerate(page.select("div.message.default > div.body"), 1):
         name, text, date = (body.find(class_=kind, recursive=False) for kind in ("from_name", "text", "date"))
-        sender = next(name.stripped_strings, "") if name else sender  # a run of messages is named once
+        if name:  # a run of messages is named once
+            sender = next(name.stripped_strings, "").partition(" via @")[0]
         if text and sender:
             for line_break in text.find_all("br"):
                 line_break.replace_with("\n")
@@ -78,8 +80,15 @@ def read_chat_json(whole: Any) -> Iterator[Conversation] | None:
 
 
 def _account(chats: list[dict[str, Any]]) -> Iterator[Conversation]:
+    """The owner's private notes and the app's login codes are no dialog."""
     for chat in chats:
-        yield from _conversations(_telegram(chat["messages"]), as_text(chat.get("name") or chat.get("id")))
+        if (
+            chat.get("type") not in ("saved_messages", "verification_codes")
+            and chat.get("id") != _TELEGRAM_ITSELF
+        ):
+            yield from _conversations(
+                _telegram(chat["messages"]), as_text(chat.get("name") or chat.get("id"))
+            )
 
 
 def _is_discord(messages: Any) -> bool:

@@ -80,8 +80,9 @@ def _actions(documents: list[dict[str, Any]], section: str) -> dict[str, tuple[s
 
 
 def _variations(response: Any) -> list[str]:
-    """Those that need no slot filled and no condition met."""
-    texts = (as_text(item.get("text")) for item in map(_mapping, _items(response)) if "condition" not in item)
+    """Those that need no slot filled and no condition met. One for a single channel comes last."""
+    items = sorted(map(_mapping, _items(response)), key=lambda item: "channel" in item)
+    texts = (as_text(item.get("text")) for item in items if "condition" not in item)
     return [text for text in texts if text and not _SLOT.search(text)]
 
 

@@ -235,3 +235,21 @@ def test_messenger_and_slack(imported):
     ]
     result = imported("chat.json", json.dumps([joined, *messages]))
     assert (result.lines, result.scenes) == (LINES, SCENES)
+
+
+def test_an_accounts_notes_and_login_codes_are_left_out(imported):
+    def chat(kind, text):
+        message = {"type": "message", "date": "2024-03-01T10:00:00", "from": "Ada", "text": text}
+        return {"type": kind, "name": kind, "messages": [message]}
+
+    codes = [chat("verification_codes", "1234"), chat("personal_chat", "Code: 5678") | {"id": 777000}]
+    account = {
+        "chats": {"list": [chat("saved_messages", "Door 12"), *codes, chat("personal_chat", "Ready?")]}
+    }
+    assert imported("result.json", json.dumps(account)).lines == [("Ada", "Ready?")]
+
+
+def test_a_message_sent_through_a_bot_is_its_senders(imported):
+    body = '<div class="body"><div class="from_name">Ada via @maps</div><div class="text">Here.</div></div>'
+    page = f'<html><div class="history"><div class="message default">{body}</div></div></html>'
+    assert imported("messages.html", page).lines == [("Ada", "Here.")]

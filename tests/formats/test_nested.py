@@ -181,3 +181,11 @@ def test_a_rasa_project_joins_examples_to_responses(run, save, pairs_of, tmp_pat
     said = run("import", *paths, "--no-pairs").err
     assert "line 11 was skipped: the intent 'order' has no response" in said
     assert "'affirm' has no response" in said
+
+
+def test_rasas_response_for_every_channel_comes_before_that_for_one(imported):
+    content = (
+        "nlu:\n- intent: faq/oars\n  examples: |\n    - Any oars?\n"
+        "responses:\n  utter_faq/oars:\n  - text: See pins.\n    channel: slack\n  - text: In the shed.\n"
+    )
+    assert imported("nlu.yml", content).given == [("Any oars?", "In the shed.")]
