@@ -14,7 +14,7 @@ _NEVER_CLOSED = re.compile(
     r"<(?:b>([^<]*+)</b>"  # every cue of a screenplay, whose name is kept
     r"|/?(?i:[biu]|em|strong|font|span|html|body)(?:\s[^<>]*+)?>|(?i:title>[^<]*+))"
 )
-_UNSEEN = ("script", "style", "select", "noscript", "nav", "template", "svg", "button")
+_UNSEEN = ("script", "style", "select", "noscript", "nav", "template", "svg", "button", "figcaption")
 _PARAGRAPHS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "table", "center", "ul", "ol", "hr")
 _ROWS = ("div", "tr", "li", "dt", "dd", "section", "article", "header", "footer")
 

@@ -13,6 +13,13 @@ _INITIALISM = re.compile(
     r"(?!(?:MRS?|MS|DR|ST|JR|SR|LT|SGT|CPL|CPT|PVT|ND|RD|TH)$)[B-DF-HJ-NP-TV-XZ]+|FBI|CIA|I+|IV"
 )
 _PREFIX = re.compile(r"^(Mc|[OD]')(\w)(?=\w)")
+# Not a role with its name, number or whereabouts: Nurse Reed, Guard 2, Ada Jr, Man at Bar.
+_FULL_NAME = re.compile(
+    r"(?!(?:Man|Woman|Boy|Girl|Guy|Lady|Kid|Male|Female|Voice|Speaker|Doctor|Nurse|Officer|Police|Guard|Agent"
+    r"|Captain|Judge|Professor|Father|Mother|Sister|Brother|Aunt|Uncle|Grandma|Grandpa|King|Queen|TV|Radio) )"
+    r"(?!.* (?:[JS]r|Junior|Senior|[IV]+|One|Two|Three|Voice|at|At|on|in|of|The)\b)(?!.*'s\b)"
+    r"[^\W\d](?:[^\W\d]|[ .'-])+"
+)
 _VOWELS = frozenset("AEIOUY")
 
 
@@ -31,6 +38,9 @@ def unify_speakers(reading: Reading) -> dict[str, str]:
         names[short] = names.get(full) or _display(full)
     if reading.layout == "transcript" and any(map(BROADCASTER.search, counts)):
         names = _in_full(names)
+    if reading.layout == "transcript":
+        in_full = _first_names([names[keys[speech.speaker]] for speech in reading.speeches])
+        names = {key: in_full.get(name, name) for key, name in names.items()}
     return {spelling: names[key] for spelling, key in keys.items()}
 
 
@@ -44,6 +54,26 @@ def _in_full(names: dict[str, str]) -> dict[str, str]:
             fitting[others[-1]].add(person)
             fitting[f"{first} {others[-1]}"].add(person)  # Mr. Reed
     return {key: min(fitting[name]) if len(fitting[name]) == 1 else name for key, name in people.items()}
+
+
+def _first_names(speakers: list[str]) -> dict[str, str]:
+    """Ada is the Ada Reed who spoke before, if nobody else has that name and the two do not converse."""
+    cast = {name: place for place, name in enumerate(dict.fromkeys(speakers))}
+    bearers = defaultdict(list)
+    for name in cast:
+        if " " in name and not names_several(name):
+            for word in cast.keys() & name.split():
+                bearers[word].append(name)
+    exchanges = Counter(pairwise(speakers) if bearers else ())
+    return {
+        first: full
+        for first, (full, *others) in bearers.items()
+        if not others
+        and full.startswith(f"{first} ")
+        and _FULL_NAME.fullmatch(full)
+        and cast[full] < cast[first]
+        and exchanges[full, first] + exchanges[first, full] < 2
+    }
 
 
 def choruses(cast: set[str]) -> set[str]:

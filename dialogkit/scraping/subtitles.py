@@ -117,6 +117,8 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
     """`rolling` captions show each line again above the next."""
     voices = _voices(events)
     labels = Counter(label.name for e in events for line in _lines(e) if (label := label_of(line)))
+    titled = sum(count for name, count in labels.items() if name.istitle())
+    names_are_usual = titled > 1 and titled * 4 > len(events)
     is_mixed_case = sum(event.text.isupper() for event in events) * 2 < len(events)
     # Where sounds are captioned in lower case, "[Ada] Up here." names a speaker.
     has_small_captions = any(_SMALL_CAPTION.search(event.text) for event in events)
@@ -138,7 +140,7 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
             continue
         if is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and text not in labels:
             continue
-        for dashed, name, text in _by_speaker(lines, labels, voices):
+        for dashed, name, text in _by_speaker(lines, labels, voices, names_are_usual):
             if has_small_captions and (named := _NAME_IN_BRACKETS.match(text)):
                 name, text = named[1], text[named.end() :]
             said, directions = split_directions(text)
@@ -159,7 +161,9 @@ def _is_credit(text: str, *, at_an_end: bool) -> bool:
     return bool(_CREDIT.search(text) or (at_an_end and _CREDIT_AT_AN_END.search(text)))
 
 
-def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Iterator[tuple[bool, str, str]]:
+def _by_speaker(
+    lines: list[str], labels: Counter[str], voices: set[str], names_are_usual: bool
+) -> Iterator[tuple[bool, str, str]]:
     """A dash or a name starts another person's words."""
     dashed, name, words = False, "", list[str]()
     for line in lines:
@@ -169,7 +173,9 @@ def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Ite
         label = label_of(line)
         if voice.strip() in voices:
             named = bare_name(voice) or voice.strip()
-        elif label and (labels[label.name] > 1 or label.name.isupper() or _is_name(label, labels)):
+        elif label and (
+            labels[label.name] > 1 or label.name.isupper() or _is_name(label, labels, names_are_usual)
+        ):
             named, rest = label.name, " ".join([*label.asides, label.rest])
         else:
             named, rest = "", line
@@ -180,9 +186,12 @@ def _by_speaker(lines: list[str], labels: Counter[str], voices: set[str]) -> Ite
     yield dashed, name, " ".join(words)
 
 
-def _is_name(label: Label, labels: Counter[str]) -> bool:
+def _is_name(label: Label, labels: Counter[str], names_are_usual: bool) -> bool:
     """Whether a label that is used once is a name, and not "Remember:". It is where labels are the rule."""
-    return label.name.istitle() and (labels.total() > 3 * len(labels) or label.rest.isupper())
+    stands_as_others = names_are_usual and not label.rest[:1].islower()
+    return label.name.istitle() and (
+        stands_as_others or labels.total() > 3 * len(labels) or label.rest.isupper()
+    )
 
 
 def _add_turns(reading: Reading, parts: list[_Part]) -> None:

@@ -115,3 +115,18 @@ def test_a_recording_whose_first_cue_has_no_name_and_which_gives_an_address(said
         "Ada: Find us at www.example.org today. Do.",
         "Bo: Yes. Fine.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("cues", "people"),
+    [
+        ("ADA REED,BO,ADA,BO,ADA", {"Ada Reed", "Bo"}),
+        ("ADA REED,BO,ADA LIN,BO,ADA", {"Ada Reed", "Ada Lin", "Ada", "Bo"}),
+        ("ADA REED,ADA,ADA REED,BO,ADA", {"Ada Reed", "Ada", "Bo"}),
+        ("ADA JR,BO,ADA,BO,ADA", {"Ada Jr", "Ada", "Bo"}),
+        ("NURSE REED,BO,NURSE,BO,NURSE", {"Nurse Reed", "Nurse", "Bo"}),
+    ],
+)
+def test_a_first_name_is_the_one_person_who_has_it(read, cues, people):
+    turns = read("".join(f"{cue}: I can see the shore.\n\n" for cue in cues.split(",")))
+    assert {turn["speaker"] for turn in turns} == people

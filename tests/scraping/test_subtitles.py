@@ -146,3 +146,12 @@ def test_a_line_with_two_timed_words_is_no_new_cue(said):
         "WEBVTT\n\n00:00:00.000 --> 00:00:02.000\nwho<00:00:00.200><c> rang</c><00:00:00.400><c> it</c>\n"
     )
     assert said(captions, "a.vtt") == ["Unknown A: who rang it"]
+
+
+def test_a_name_used_once_in_a_short_file(said):
+    cues = ("Ada: Is it far?", "It looks far.", "Bo: A mile.", "Remember: stay left.", "Ada: Good.")
+    assert said(srt(*cues), "a.srt") == [
+        "Ada: Is it far? It looks far.",
+        "Bo: A mile. Remember: stay left.",
+        "Ada: Good.",
+    ]

@@ -309,3 +309,9 @@ def test_a_radio_script_with_each_label_on_a_line_of_its_own(read, gap):
         (n, 1) for n in ("Ada", "Bo", "Ada", "Cy", "Bo")
     ]
     assert [turn["text"] for turn in turns] == ["Who is it?", "Me.", "Sit.", "And me?", "No."]
+
+
+def test_a_pictures_caption_is_no_part_of_the_speech_above(said):
+    turns = ["Ada: Where are the oars?", "Bo: By the pier.", "Ada: Then run!", "Bo: After you."]
+    picture = "<figure><img src=a.png><figcaption><p>Are you ready to row?</p></figcaption></figure>"
+    assert said(picture.join(f"<p>{turn}</p>" for turn in turns), "a.html") == turns
