@@ -13,7 +13,7 @@ from dialogkit.fire.model import Model
 
 class Procedure(ABC):
     max_gradient_norm: float | None = None
-    validation_examples_per_minute: int  # of a run's budget, so that a short one is not spent on validating
+    validation_examples_per_minute: int  # of a budget on a CPU, so that it is not spent on validating
 
     def __init__(self, model: Model) -> None:
         self.model = model

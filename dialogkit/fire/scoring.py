@@ -17,8 +17,8 @@ from dialogkit.storage.arrays import Floats
 SHORTLIST = 50  # of more candidates than this, only the best by sentence vector are read word by word
 _OFF_THE_SHORTLIST = -1e4
 _REFERRED_REFERENCES = 6
-# Of the layers' outputs, in a chat. Its candidates were found by their topic, so the second counts most.
-_CHAT_WEIGHTS = (1.0, 4.0)
+# A chat's candidates were found by their topic, so the output that tells such lines apart counts most.
+_FIRST_STAGE_WEIGHT, _ON_TOPIC_WEIGHT = 0.5, 2.0
 _HELD_SENTENCES = 24_000
 _HELD_CANDIDATES = 5_000_000
 _STEP_CANDIDATES = 160
@@ -55,10 +55,11 @@ def log_odds(model: Model, turns: Sentences, entries: Sentences, rows: Rows, ref
     first = model.first_scores(turns, entries, rows, relevance)
     # FIRE's layers cost far more. They read a few references, and are taken to do the same to the rest.
     read = count + _REFERRED_REFERENCES
-    outputs = model.referring_scores(
+    added = model.referring_scores(
         turns, entries, replace(rows, candidates=rows.candidates[:, :read]), relevance
-    )
-    added = torch.sum(outputs * outputs.new_tensor(_CHAT_WEIGHTS[: outputs.shape[-1]]), -1)
+    )[..., -1]
+    if model.settings.on_topic_negatives:
+        first, added = _FIRST_STAGE_WEIGHT * first, _ON_TOPIC_WEIGHT * added
     usual = _log_mean_exp(first[:, count:]) + _log_mean_exp(added[..., count:])
     return _mean_over_iterations(first[:, :count] + added[..., :count] - usual)
 

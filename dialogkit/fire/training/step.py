@@ -154,6 +154,7 @@ def _local_inputs(settings: Settings) -> dict[str, str]:
 
 def _validation_size(run: Run) -> int:
     settings = run.model.settings
-    by_minutes = settings.minutes * run.procedure.validation_examples_per_minute
+    on_cpu = run.model.device.type == "cpu"
+    by_minutes = on_cpu * settings.minutes * run.procedure.validation_examples_per_minute
     affordable = by_minutes or settings.steps * settings.batch or math.inf
     return int(max(_FEWEST_VALIDATION_EXAMPLES, min(affordable, _MOST_VALIDATION_EXAMPLES)))
