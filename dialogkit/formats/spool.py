@@ -1,6 +1,7 @@
 """One file's turns, held on disk until it ends, so that each script's are stored together."""
 
 import mmap
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -161,7 +162,9 @@ class Spool:
         array = pa.array(texts, pa.string())
         foreign = pc.invert(pc.string_is_ascii(array))
         found = array.filter(foreign).to_pylist()
-        cleaned = [text.replace("\xa0", " ") for text in (found if self._is_export else map(mended, found))]
+        # A Mac may save a letter and its accent apart.
+        whole = found if self._is_export else (unicodedata.normalize("NFC", mended(text)) for text in found)
+        cleaned = [text.replace("\xa0", " ") for text in whole]
         return (
             array
             if cleaned == found

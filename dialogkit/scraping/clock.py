@@ -16,6 +16,7 @@ _DATE = re.compile(rf"(?<![\d:])(?:{DATE}|{_NAMED_DATE})")
 _CLOCK = re.compile(r"(?<!\d)(\d{1,2})[:.h](\d\d)(?:[:.](\d\d))?")
 _PARTS = re.compile(r"\d+|[a-z]+")
 _EPOCH = re.compile(r"(1\d{9})(?:\d{3})?(?:\.\d+)?")  # seconds or milliseconds
+_SERIAL = re.compile(r"[345]\d{4}\.\d+")  # a spreadsheet's count of days, from 1982 to 2064
 _NO_HALVES = ("at", "à", "às", "um", "kl", "klo", "h", "uhr", "utc")  # as in "klo 12.01"
 _DAY = 86_400
 _LONGEST = 60
@@ -34,6 +35,9 @@ def read_moment(text: str) -> Moment | None:
     if epoch := _EPOCH.fullmatch(text):
         day, seconds = divmod(int(epoch[1]), _DAY)
         return Moment((day + date(1970, 1, 1).toordinal(),) * 3, seconds, "")
+    if _SERIAL.fullmatch(text):
+        day, seconds = divmod(round(float(text) * _DAY), _DAY)
+        return Moment((day + date(1899, 12, 30).toordinal(),) * 3, seconds, "")
     if text[10:11] in ("T", " ") and text[13:14] == ":":
         with suppress(ValueError):
             exact = datetime.fromisoformat(text)

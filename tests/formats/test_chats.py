@@ -253,3 +253,21 @@ def test_a_message_sent_through_a_bot_is_its_senders(imported):
     body = '<div class="body"><div class="from_name">Ada via @maps</div><div class="text">Here.</div></div>'
     page = f'<html><div class="history"><div class="message default">{body}</div></div></html>'
     assert imported("messages.html", page).lines == [("Ada", "Here.")]
+
+
+def test_times_that_a_spreadsheet_saved_as_numbers(imported):
+    rows = "45365.4166,Ada,Ready?\n45365.4173,Bram,Yes.\n45365.75,Ada,Back?\n45365.7507,Bram,No.\n"
+    assert imported("a.csv", f"timestamp,sender,message\n{rows}").scenes == [
+        ["Ready?", "Yes."],
+        ["Back?", "No."],
+    ]
+
+
+def test_a_name_is_the_same_with_its_accent_saved_apart(imported):
+    result = imported("a.csv", "sender,message\nZoë,Ready?\nBram,Yes.\nZoe\u0308,To the cafe\u0301!\n")
+    assert result.lines == [("Zoë", "Ready?"), ("Bram", "Yes."), ("Zoë", "To the café!")]
+
+
+def test_a_stop_after_a_characters_name_makes_no_other(imported):
+    result = imported("a.csv", "character,line\nAda,Ready?\nBram,Yes.\nAda.,Good.\n")
+    assert result.column("speaker") == ["Ada", "Bram", "Ada"]

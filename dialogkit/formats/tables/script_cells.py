@@ -56,7 +56,7 @@ class ScriptCells:
             found = (one.strip("[](){}<> ") for one in (directions, *inside) if one not in MISSING)
             directions = DIRECTIONS_SEPARATOR.join(filter(None, dict.fromkeys(found)))
         role = Role.CHORUS if is_several and self._has_choruses else Role.SPOKEN
-        return self._spellings.setdefault(name.casefold(), name), text, directions, role
+        return self._spellings.setdefault(name.casefold().rstrip("."), name), text, directions, role
 
 
 def _without_directions(text: str) -> tuple[str, list[str]]:
