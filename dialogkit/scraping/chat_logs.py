@@ -1,4 +1,4 @@
-"""Chats that were exported as text, by WhatsApp, Zoom or DiscordChatExporter, and what all chats share."""
+"""Chats that were saved as text, by WhatsApp, Zoom, DiscordChatExporter or IRC, and what all chats share."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from dialogkit.scraping.clock import DATE, TIME, Moment, read_moment, seconds_between
+from dialogkit.scraping.labels import label_of
 from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.reading import Reading, Speech, mended
 
@@ -31,6 +32,14 @@ _ZOOM_STAMP = re.compile(
     r"(?: +[Tt]o +[^:]{1,120}+| *):\s*+(?P<text>.*)"
 )
 _ZOOM_NOTE = re.compile(r'(?:Replying to|Reacted to|Removed an? .{1,20} from) ".{0,100}"(?: with .{1,20})?')
+_IRC_LINE = re.compile(
+    r"(?:\[?(?:[A-Z][a-z]{2} \d\d )?(?P<when>\d[\d:/.T -]{3,24}+(?:[AP]M)?)\]?\s*+)?"
+    r"<[ @+%~&]?(?P<sender>[^\s<>/!?]{1,40})>\s(?P<text>.*)"
+)
+_IRC_NOTICE = re.compile(
+    r"[\W\d]|[A-Z][a-z]{2} \d\d \d|Session \w+:|Day changed"
+    r"|\S++ (?:\S++ )?(?:(?:has )?(?:joined|left|quit)|is now known|sets mode|changed the topic)\b"
+)
 _RECENT = re.compile(r"(?:Today|Yesterday) at \d")
 _COPIED_NOTE = re.compile(r"\[(?: .* |(?:In reply to|Forwarded from) .*)\]")
 _DISCORD_SECTION = re.compile(r"\{(?:Attachments|Embed|Reactions|Stickers|Components|Forwarded Message)\}")
@@ -90,7 +99,8 @@ def read_chat_log(lines: list[str]) -> Reading | None:
     reading = Reading("chat", shown, marks := shown.marked("furniture"))
     for scene, messages in enumerate(scenes(log_messages(lines)), 1):
         for message in messages:
-            reading.speeches.append(Speech(mended(message.sender), mended(message.text), message.line, scene))
+            text = mended(message.text).replace("\xa0", " ")
+            reading.speeches.append(Speech(mended(message.sender), text, message.line, scene))
             first = message.line - 1 + (message.text.partition("\n")[0] not in lines[message.line - 1])
             for index in range(first, min(first + message.text.count("\n") + 1, len(lines))):
                 marks[index] = "speech"
@@ -99,7 +109,7 @@ def read_chat_log(lines: list[str]) -> Reading | None:
 
 def is_chat_log(top: list[str]) -> bool:
     filled = list(filter(str.strip, top[:_TOP_LINES]))
-    if _is_discord(filled) or _is_copied(filled) or _is_zoom(filled):
+    if _is_discord(filled) or _is_copied(filled) or _is_zoom(filled) or _is_irc(filled):
         return True
     if not any(_STAMP.match(_plain(line)) for line in filled[:3]):
         return False
@@ -120,6 +130,16 @@ def _is_zoom(filled: list[str]) -> bool:
     return bool(filled and _ZOOM_STAMP.match(_plain(filled[0])))
 
 
+def _is_irc(filled: list[str]) -> bool:
+    """Joins and quits may be most of a log. A page's tags look like nicknames, but some are closed."""
+    senders = [said["sender"] for line in filled if "<" in line and (said := _IRC_LINE.match(line))]
+    if not len(senders) > len(set(senders)) > 1 or len(senders) * 4 < len(filled):
+        return False
+    is_markup = sum("</" in line for line in filled) * 10 > len(senders)
+    is_transcript = sum(bool(label_of(line)) for line in filled if line[0].isalpha()) > len(senders)
+    return not (is_markup or is_transcript)
+
+
 def _is_copied(filled: list[str]) -> bool:
     return bool(filled and _copied_stamp(filled[0], 1)) and any(_copied_stamp(line, 1) for line in filled[1:])
 
@@ -136,7 +156,7 @@ def log_messages(lines: Iterable[str]) -> Iterator[Message]:
     rest = iter(lines)
     top = list(islice(rest, _TOP_LINES))
     filled = list(filter(str.strip, top))
-    readers = ((_is_discord, _discord), (_is_copied, _copied), (_is_zoom, _zoom))
+    readers = ((_is_discord, _discord), (_is_copied, _copied), (_is_zoom, _zoom), (_is_irc, _irc))
     read = next((reader for fits, reader in readers if fits(filled)), _whatsapp)
     return (message for message in read(enumerate(chain(top, rest), 1)) if message.text)
 
@@ -248,6 +268,22 @@ def _zoom(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
             parts.append(line)
     if message:
         yield replace(message, text="\n".join(parts).strip())
+
+
+def _irc(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:
+    message, parts = None, list[str]()
+    for number, line in chain(lines, [(0, "*")]):
+        said = _IRC_LINE.match(line := line.strip())
+        if not said and not _IRC_NOTICE.match(line):
+            parts.append(line)
+            continue
+        if message:
+            yield replace(message, text="\n".join(parts).strip())
+        message, parts = None, []
+        if said:
+            when = (said["when"] or "").strip()
+            moment = read_moment(when) or read_moment(f"2000-01-01 {when}")
+            message, parts = Message(said["sender"], "", number, moment), [said["text"]]
 
 
 def _discord(lines: Iterable[tuple[int, str]]) -> Iterator[Message]:

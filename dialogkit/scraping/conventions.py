@@ -1,6 +1,7 @@
 """How screenwriters and transcribers write cues, headings and page furniture."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import lru_cache
 
@@ -136,7 +137,8 @@ def row_text(cells: list[str]) -> str:
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """The same for names that differ only in case, spacing or punctuation."""
-    return _NOT_SPELLING.sub("", name.upper())
+    # In Indic scripts and Thai, vowels are marks and no letters.
+    return _NOT_SPELLING.sub(lambda sign: sign[0] * (unicodedata.category(sign[0])[0] == "M"), name.upper())
 
 
 def has_few_speakers(turns: Counter[str]) -> bool:

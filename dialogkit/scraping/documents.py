@@ -14,13 +14,15 @@ from dialogkit.scraping.html import page_text
 from dialogkit.scraping.labels import (
     count_labels,
     split_run_together,
+    with_colons,
+    with_questions_labelled,
     with_sound_cues_whole,
     without_speech_numbers,
     without_times,
 )
 from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.plays import read_play
-from dialogkit.scraping.reading import ForImportError, Reading, UnreadableError, mended
+from dialogkit.scraping.reading import ForImportError, Reading, UnreadableError, mended, with_narrow_brackets
 from dialogkit.scraping.screenplay import read_screenplay
 from dialogkit.scraping.text_files import is_spoilt_utf8, sample_of
 from dialogkit.scraping.titles import page_title, printed_title, stated_title, tidy
@@ -36,6 +38,7 @@ _FORMATS = {
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".wiki", ".wikitext", ".mediawiki"), "wikitext"),
     **dict.fromkeys((".fountain", ".spmd"), "fountain"),
+    ".sbv": "srt",  # which differs only in what stands between a cue's times
     **{f".{name}": name for name in ("fdx", "srt", "vtt", "ass", "ssa")},
 }
 SUFFIXES = (*_FORMATS, ".pdf", ".docx", ".rtf")
@@ -67,6 +70,8 @@ _MARKUP = re.compile(r"<(?:!doctype html|html|body|pre)\b|<(?:p|br|b)>", re.IGNO
 _CONTROLS = [chr(code) for code in (*range(9), 11, 12, *range(14, 32), 127)]
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _WIDE_GAP = re.compile(r"(?<=\S)( {4,})")
+# Such a tab would come out as one space, which parts no columns.
+_TAB_AFTER_NAME = re.compile(r"\t(?:(?<=^\S[^\t\n]{6}\t)|(?<=^\S[^\t\n]{14}\t))(?=\S)", re.MULTILINE)
 _INT_OR_EXT = re.compile(r"^(?:INT|EXT)|\b(?i:int|ext)\.")
 _MENDABLE = ("utf-8", "UTF-8-SIG", "UTF-16", "UTF-32", "Windows-1252")
 _SAMPLE = 100
@@ -210,7 +215,8 @@ def _check_length(lines: int) -> None:
 
 
 def _lines(text: str) -> Lines:
-    lines = Lines(text.expandtabs() if "\t" in text else text)
+    text = with_narrow_brackets(text)
+    lines = Lines(_TAB_AFTER_NAME.sub(r" \t", text).expandtabs() if "\t" in text else text)
     if len(lines) * 200 < len(text) and text.count("    ") * 100 > len(text):
         # The line ends were lost, and the indentation shows where they were.
         lines = Lines.of(
@@ -221,9 +227,11 @@ def _lines(text: str) -> Lines:
 
 
 def _infer(lines: Lines) -> Reading:
-    if not _is_dialog(reading := _likeliest(lines)):
-        raise UnreadableError("no script was found in it")
-    return reading
+    if _is_dialog(reading := _likeliest(lines)):
+        return reading
+    if (labelled := with_colons(lines.texts)) and _is_dialog(reading := _likeliest(Lines.of(labelled))):
+        return reading
+    raise UnreadableError("no script was found in it")
 
 
 def _likeliest(lines: Lines) -> Reading:
@@ -237,7 +245,7 @@ def _likeliest(lines: Lines) -> Reading:
     book = markup.ebook_body(lines.untrimmed)
     plain = without_speech_numbers(without_times(book or lines.untrimmed), len(reading.speeches))
     if reading.layout != "screenplay":
-        plain = with_sound_cues_whole(plain)
+        plain = with_questions_labelled(with_sound_cues_whole(plain))
     if plain is not lines.untrimmed:
         reading = read_screenplay(lines := Lines.of(plain))
     split = split_run_together(plain)

@@ -81,7 +81,7 @@ def page_text(markup: str) -> str:
         elif tag in _PARAGRAPHS:
             pieces.append(_PARAGRAPH)
         elif tag in _ROWS:
-            pieces.append(_ROW)
+            pieces.append(f":{_ROW}" if tag == "dt" and not starts and _names_speaker(element) else _ROW)
             if tag == "tr":
                 name_cell = _speaker_cell(element) if starts else None
         elif tag in ("td", "th"):
@@ -114,13 +114,22 @@ def _type_as_signs(markup: str) -> str:
     if not any(speech and not name.rstrip().endswith((":", ".")) for name, speech in openings):
         return markup
     names = Counter(name.strip(": ") for name, _ in openings)
+    # Where a few names open most paragraphs, one that is used once stands as they do.
+    leading = [names[name.strip()] for name, speech in openings if speech and name.rstrip()[-1] not in ":."]
+    are_cues = sum(count > 1 for count in leading) * 2 > len(openings) and max(leading) > 2
 
     def with_colon(bold: re.Match[str]) -> str:
         name = bold["name"].strip()
-        is_cue = bold["speech"] and names[name] > 2 and name[-1] not in ":."
+        is_cue = (
+            bold["speech"] and name[-1] not in ":." and (names[name] > 2 or (are_cues and _is_name(name)))
+        )
         return f"{bold[0]}:" if is_cue else bold[0]
 
     return _IN_BOLD.sub(with_colon, markup)
+
+
+def _is_name(bold: str) -> bool:
+    return (bold.istitle() or bold.isupper()) and bold[-1].isalnum() and bold.count(" ") < 4
 
 
 def _bracketed(paragraph: re.Match[str]) -> str:
@@ -138,6 +147,13 @@ def _speaker_cell(row: etree._Element) -> etree._Element | None:
         return None
     place = speaker_cell(["".join(map(str, cell.itertext())) for cell in row])
     return None if place is None else row[place]
+
+
+def _names_speaker(term: etree._Element) -> bool:
+    """Whether a list's term is a name above a speech. One in capitals is a cue as it stands."""
+    name, speech = "".join(map(str, term.itertext())).strip(), term.getnext()
+    is_name = name.istitle() and _is_name(name) and ":" not in name
+    return is_name and speech is not None and speech.tag == "dd"
 
 
 def _lines(text: str, *, preformatted: bool) -> str:

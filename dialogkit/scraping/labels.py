@@ -7,10 +7,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dialogkit.scraping.conventions import HEADING, SCENE_LINE, TRANSITION, asides_of, bare_name
-from dialogkit.scraping.narration import SENTENCE_ENDS
+from dialogkit.scraping.narration import SENTENCE_ENDS, sounds_spoken
 
 _LABEL = re.compile(
-    r"(?:[-–•>] |\*\*|[(\[<][^()\[\]<>]{0,300}+[)\]>] *+)?"  # a bullet, bold type, a time or a direction
+    # a bullet, bold type, a time or a direction
+    r"(?:[-–•>] |>>++ ?|\*\*|[(\[<][^()\[\]<>]{0,300}+[)\]>] *+)?"
     r"([^\W_][^:：()\[\]{}<>!?。，]{0,60}+"
     r"(?:[(\[{<][^()\[\]{}<>]{0,400}+[)\]}>][^:：()\[\]{}<>!?]{0,30}+){0,2})"
     r"[:：](?!//|(?<=\d:)\d\d)(?:\*\*(?= ))?"
@@ -46,10 +47,10 @@ _SLIP = re.compile(
     r"(?=(?:\([^()]*+\) )?[A-Z](?![A-Z]))"
 )
 
-_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?+(?:[.,:]\d{1,3}+)?+(?: ?[AaPp][Mm]\b)?"
+_CLOCK = r"\d{1,3}:(?:\d\d?:\d(?=\.\d)|\d:\d\d(?=\.\d)|\d\d(?::\d\d)?+)(?:[.,:]\d{1,3}+)?+(?: ?[AaPp][Mm]\b)?"
 _TIME = rf"[(\[]?{_CLOCK}(?: ?(?:-++>?|–) ?{_CLOCK})?[)\]]?"
 _PERSON = r"[^\W\d_a-z][\w.'’-]{0,25}+(?:,? (?:[^\W_a-z][\w.'’-]{0,25}+(?!:\d)|de|v[ao]n)){0,4}"
-_MINUTES = re.compile(r":\d\d")
+_MINUTES = re.compile(r":\d[\d:]")
 _TIME_FIRST = re.compile(rf"{_TIME}(?:[\s:|–—-]++|$)")
 _ANY_NAME = r"(?<=\[)[^\W\d][^\[\]:]{0,40}+(?=\])"  # as a meeting's guest typed it
 _NAME_FIRST = re.compile(
@@ -61,6 +62,11 @@ _NAME_ALONE = re.compile(rf"\[?({_PERSON})(?<!\.)(?:\]:?\s*+(.*))?")
 _NUMBERED = re.compile(
     r"(\s*+)\(?(\d{1,4})(?: ?[-–.):]\s*+|\s++)"
     r"(?=([^\W\d_][\w .'’&/#-]{0,30}+(?=[:(\[]|$)|[A-Z]++(?:\.? #?[A-Z\d]++){0,2}(?=\s{2})))"
+)
+_QUESTION_OR_ANSWER = re.compile(r"([QA])(?:\. ++| {2,}+)(?=\S)")
+_EXAMINER = re.compile(r"BY [^a-z:]{1,60}:|(?:[A-Z-]{1,12} )?EXAMINATION")
+_OTHER_CUE = re.compile(
+    rf"(?:{_TIME}[\s-]++)?(?:\[({_PERSON})\] |({_PERSON})(?: [-–—]++ |(?:—|--)(?=[A-Z])|> |(?=「)))"
 )
 _LABELLED_IN_A_RECORD = 0.8
 
@@ -265,6 +271,36 @@ def with_sound_cues_whole(lines: list[str]) -> list[str]:
         if below and not lines[below].rstrip().endswith(":") and not label_of(lines[below].strip()):
             whole[index], whole[below] = "", f"{lines[index]} {lines[below].strip()}"
     return whole
+
+
+def with_questions_labelled(lines: list[str]) -> list[str]:
+    """`Q.` and `A.` as `Q:` and `A:`, since those who interrupt them in a hearing have a colon."""
+    if sum(line.lstrip().startswith(("Q. ", "Q  ")) for line in lines if "Q" in line) < 2:
+        return lines
+    cues = [_QUESTION_OR_ANSWER.match(line.lstrip()) for line in lines]
+    if sum(pair == ("Q", "A") for pair in pairwise(cue[1] for cue in cues if cue)) < 2:
+        return lines
+    return [
+        f"{cue[1]}: {cue.string[cue.end() :]}" if cue else "" if _EXAMINER.fullmatch(line.strip()) else line
+        for cue, line in zip(cues, lines, strict=True)
+    ]
+
+
+def with_colons(texts: list[str]) -> list[str] | None:
+    """`Ada - Hello`, `[Ada] Hello` and the like as `Ada: Hello`. Lists and logs have such lines too."""
+    cues = {index: cue for index, text in enumerate(texts) if text and (cue := _OTHER_CUE.match(text))}
+    speeches = {index: (cue[1] or cue[2], _unquoted(cue.string[cue.end() :])) for index, cue in cues.items()}
+    names = [name for name, _ in speeches.values()]
+    take_turns = sum(a != b for a, b in pairwise(names)) >= max(len(set(names)) + 1, len(names) / 3)
+    is_talk = sum(sounds_spoken(said) or "？" in said for _, said in speeches.values()) * 10 > len(names)
+    if not (take_turns and is_talk and len(names) * 5 > len(texts) - texts.count("")):
+        return None
+    return [": ".join(speeches[index]) if index in speeches else text for index, text in enumerate(texts)]
+
+
+def _unquoted(said: str) -> str:
+    """Japanese scripts put each speech in corner brackets."""
+    return said[1:].removesuffix("」") if said.startswith("「") else said
 
 
 def without_speech_numbers(lines: list[str], found: int) -> list[str]:

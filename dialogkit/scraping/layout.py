@@ -34,6 +34,7 @@ class Layout:
     indented: bool  # cues stand to the right of speeches
     inset: bool  # speeches stand to the right of action
     spaced: bool  # a blank line follows each cue
+    packed: bool  # neither a blank line nor a margin sets a cue apart
     title_case: bool
     colons: bool  # cues end in a colon
     run_on: bool  # action follows speech with no blank line
@@ -116,6 +117,8 @@ def _measure(page: Page, candidates: list[_Candidate], seen: Counter[str]) -> La
         indented=indented,
         inset=speech_indent - action_indent >= STEP,
         spaced=sum(c.gap and not c.aside for c in sample) > 0.3 * len(sample),
+        packed=not indented
+        and sum(bool(c.line and not texts[c.line - 1]) for c in sample) < 0.1 * len(sample),
         title_case=sum(not (in_capitals(c.name) or c.name.isdecimal()) for c in sample) > 0.2 * len(sample),
         colons=sum(texts[c.line][-1] == ":" for c in sample) > 0.1 * len(sample),
         run_on=run_on,
@@ -206,7 +209,11 @@ def _is_minor_cue(
 ) -> bool:
     """A name in another letter case, or a long one used once, that stands exactly as the cues do."""
     texts, name = page.texts, c.name
-    if c.gap != layout.spaced or texts[c.line - 1] or c.line - 2 in speakers or c.body in page.names:
+    if layout.packed:
+        follows_speech = c.line - 1 not in speakers and _stands_alone(page, c)
+    else:
+        follows_speech = not texts[c.line - 1] and c.line - 2 not in speakers
+    if c.gap != layout.spaced or not follows_speech or c.body in page.names:
         return False
     if name.islower() or name[-1] == "." or texts[c.line][-1] == ":" or texts[c.body][0].islower():
         return False

@@ -21,7 +21,7 @@ from dialogkit.storage.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
-_READER = "scrape-4"  # raise it when the reader changes, so that stored scripts are read again
+_READER = "scrape-5"  # raise it when the reader changes, so that stored scripts are read again
 _NAMED = ":named"  # ends the checksum of a script whose collection was given and not inferred
 
 

@@ -19,7 +19,7 @@ _WORD = r"(?:[^\W_a-z]|#)[\w'’#-]{0,24}+"
 _CUE = re.compile(
     rf"((?:{_SHORTENED}|{_WORD}(?:,? (?:and|&)| of(?: the)?| the| de| v[ao]n|,)? (?=[^\W_a-z])){{0,5}}+"
     rf"{_WORD})"
-    r"(?:(?P<stop>\.(?:\s++|$|(?=[(\[])|—|--))|(?P<colon>:(?:\s++|$))|(?P<aside>,? ?(?=[(\[]))"
+    r"(?:(?P<stop>\.(?: [-–—] |\s++|$|(?=[(\[])|—|--))|(?P<colon>:(?:\s++|$))|(?P<aside>,? ?(?=[(\[]))"
     r"|(?P<gap>\s{2,}+)|(?P<bare>$))"
 )
 # Only the italics show that `_La. An._` is one name.

@@ -22,6 +22,7 @@ _NO_DIRECTION = re.compile(r"(?i)(?:cont\W?d|cont|continu(?:ed|ing)|more|(?:pg|p
 # UTF-8 read as a code page has its foreign characters in runs.
 _GARBLED = re.compile("[\x80-\x9f\ufffdÃÂ]|[^\0-\x7f‘’“”–—…][^\0-\x7f]")
 _LOST_APOSTROPHE = re.compile(r"(?<=\w)\ufffd+(?=(?:s|t|d|m|re|ll|ve)\b)")
+_NARROW_BRACKETS = str.maketrans("（）【】", "()[]")
 _MAX_NESTING = 3
 
 
@@ -88,7 +89,7 @@ def spoken(text: str) -> str:
 def split_directions(text: str) -> tuple[str, list[str]]:
     """What is spoken, on one line, and the directions with their brackets."""
     if not text.isascii() and _GARBLED.search(text):
-        text = mended(text)
+        text = with_narrow_brackets(mended(text))
     if not ("(" in text or "[" in text or "{" in text or "<" in text):
         return " ".join(text.split()) if "  " in text or not text.isprintable() else text.strip(), []
     directions = []
@@ -103,6 +104,10 @@ def split_directions(text: str) -> tuple[str, list[str]]:
         text = _STRANDED_STOP.sub("", text).strip()
         text = _SPACE_BEFORE_STOP.sub("", text)
     return text, directions
+
+
+def with_narrow_brackets(text: str) -> str:
+    return text.translate(_NARROW_BRACKETS) if "（" in text or "【" in text else text
 
 
 @lru_cache(maxsize=4096)

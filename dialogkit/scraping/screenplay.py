@@ -189,7 +189,8 @@ class _Reader:
         indents = self.indents
         if margin < 0:
             return self.layout.indented and abs(indents[index] - indents[cue]) < STEP
-        return indents[index] != margin or (indents[cue] == margin and self.speakers[index] in self.regulars)
+        is_usual = self.layout.packed or self.speakers[index] in self.regulars
+        return indents[index] != margin or (indents[cue] == margin and is_usual)
 
     def _is_action(self, index: int, margin: int) -> bool:
         """Whether a line to the left of the speech has left it, or has only slipped."""

@@ -20,6 +20,8 @@ _FULL_NAME = re.compile(
     r"(?!.* (?:[JS]r|Junior|Senior|[IV]+|One|Two|Three|Voice|at|At|on|in|of|The)\b)(?!.*'s\b)"
     r"[^\W\d](?:[^\W\d]|[ .'-])+"
 )
+_MOVES = re.compile(r"\b(?:Enter|Re-enter|Exit|Exeunt)\b")
+_MOST_CLIPPED = 200
 _VOWELS = frozenset("AEIOUY")
 
 
@@ -36,6 +38,8 @@ def unify_speakers(reading: Reading) -> dict[str, str]:
         turns[keys[spelling]] += count
     for short, full in _abbreviations(reading, keys, names, turns).items():
         names[short] = names.get(full) or _display(full)
+    if reading.layout == "play":
+        names |= _clipped_cues(reading, keys, turns)
     if reading.layout == "transcript" and any(map(BROADCASTER.search, counts)):
         names = _in_full(names)
     if reading.layout == "transcript":
@@ -74,6 +78,32 @@ def _first_names(speakers: list[str]) -> dict[str, str]:
         and cast[full] < cast[first]
         and exchanges[full, first] + exchanges[first, full] < 2
     }
+
+
+def _clipped_cues(reading: Reading, keys: dict[str, str], turns: Counter[str]) -> dict[str, str]:
+    """Old editions cut a name at any length: `Hor.`, `Hora.` and `Horat.` are the Horatio who enters."""
+    moves = _MOVES.sub("", " ".join(filter(_MOVES.search, reading.lines.texts)))
+    cues = {key for key, _ in turns.most_common(_MOST_CLIPPED) if key.isalpha() and len(key) > 1}
+    words = set(re.findall(r"\w+", moves))
+    entering = {word.upper() for word in words if word[0].isupper() and word.lower() not in words}
+    cast = cues | entering
+    longer = {cue: {name for name in cast - {cue} if name.startswith(cue)} for cue in cues - entering}
+    # In a play that spells its cues out, Eric and Erica are two people.
+    if sum(turns[cue] for cue, names in longer.items() if names & entering) * 2 <= turns.total():
+        return {}
+    person = {}
+    for cue, names in longer.items():
+        whole = {name for name in names if not longer.get(name)}
+        if len(whole) == 1:
+            person[cue] = whole.pop()
+    exchanges = Counter(
+        person.get(first, first)
+        for (first, scene), (second, next_scene) in pairwise(
+            (keys[s.speaker], s.scene) for s in reading.speeches
+        )
+        if first != second and scene == next_scene and person.get(first, first) == person.get(second, second)
+    )
+    return {cue: _display(name) for cue, name in person.items() if exchanges[name] < 2}
 
 
 def choruses(cast: set[str]) -> set[str]:

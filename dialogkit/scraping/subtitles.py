@@ -1,4 +1,4 @@
-"""Reads SubRip, WebVTT and SubStation subtitles. A cue counts as one line."""
+"""Reads SubRip, SubViewer, WebVTT and SubStation subtitles. A cue counts as one line."""
 
 import html
 import re
@@ -13,6 +13,7 @@ import pysubs2
 from dialogkit.scraping.conventions import UNKNOWN_SPEAKERS, bare_name
 from dialogkit.scraping.labels import Label, label_of
 from dialogkit.scraping.lines import Lines
+from dialogkit.scraping.narration import sounds_spoken
 from dialogkit.scraping.reading import Reading, UnreadableError, split_directions
 
 SCENE_PAUSE = 10_000  # milliseconds
@@ -24,7 +25,7 @@ _TAG = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{[^{}]{0,1000}\}")
 _WORD_TIME = re.compile(r"<\d[\d:.]{6,12}>")
 _LINE_END = re.compile(r"\\[Nn]")
 _DASH = re.compile(r"(?:[-‐–—](?!-)|>>+)\s*")
-_INNER_DASH = re.compile(r"(?<=[.?!…\])\"]) (?=[-‐–—] ?[^\W\da-z])| (?=>>)")
+_INNER_DASH = re.compile(r"(?<=[.?!…\])\"]) (?=[-‐–—] ?[^\W\da-z])| (?=>>|-[\u3040-\u9fff])")
 _FINISHED = re.compile(r"(?:[.?!。？！…؟।]|--|—)[\"'”’»」)]*$")
 _SMALL_CAPTION = re.compile(r"\[[a-z]")
 _NAME_IN_BRACKETS = re.compile(r"\[([A-Z][a-z]+\.?(?: [A-Z][a-z]+)?)\] ")
@@ -47,8 +48,11 @@ _CREDIT_AT_AN_END = re.compile(
 )
 _END_CUES = 5
 _SAMPLED_CUES = 200
+_ROLLING_LINES = 16  # the most that stay on the screen, with each speaker's words as a line
+_CUES_TO_A_CHEVRON = 50  # with rarer ones, they are strays
 _NAMED_IN_A_MEETING = 0.8  # of its cues
 _GUEST = re.compile(r"([^\W_](?:[^:?!<>\\\s]*+ ?){1,7}+): ")
+_OPENS_IN_BRACKETS = re.compile(r"^[\[(（]([^\W\d_a-z][\w .'’-]{0,40}+)[\])）] ?(?=[^\s:])")
 _SOUND_IN_CAPITALS = re.compile(r"[A-Z]{3,}+(?:,? [A-Z'-]++)++|[A-Z]{3,}(?:S|ING|TER|AUSE)")  # with no stop
 
 
@@ -61,7 +65,7 @@ class _Part:
     name: str
     text: str
     directions: list[str]
-    dashed: bool
+    dash: str  # the sign of another speaker, if it has one
 
 
 def read_subtitles(text: str, format: str) -> Reading:
@@ -81,6 +85,7 @@ def read_subtitles(text: str, format: str) -> Reading:
     if format == "vtt":  # the library leaves notes and the next cue's name on a cue's text
         for event in events:
             event.text = event.text.partition(r"\N\N")[0]
+    _unbracket_names(events)
     lines = Lines.of(" ".join(_lines(event)) for event in events)
     reading = Reading("subtitles", lines, lines.marked("furniture"))
     title = file.info.get("Title", "")
@@ -90,6 +95,18 @@ def read_subtitles(text: str, format: str) -> Reading:
         reading.marks[part.cue] = "speech"
     _add_turns(reading, parts)
     return reading
+
+
+def _unbracket_names(events: list[pysubs2.SSAEvent]) -> None:
+    """Where nearly every cue opens as `[Ada] Hello` does, with words that recur, they are names."""
+    names = [found[1] for event in events if (found := _OPENS_IN_BRACKETS.match(event.text))]
+    if _name_most_cues(names, events):
+        for event in events:
+            event.text = _OPENS_IN_BRACKETS.sub(r"<v \1>", event.text)
+
+
+def _name_most_cues(openings: list[str], events: list[pysubs2.SSAEvent]) -> bool:
+    return len(set(openings)) < len(openings) > _NAMED_IN_A_MEETING * len(events)
 
 
 def _lines(event: pysubs2.SSAEvent) -> list[str]:
@@ -109,8 +126,13 @@ def _voices(events: list[pysubs2.SSAEvent]) -> set[str]:
     """The names in voice tags, or in a meeting's record, where most cues open with one of any shape."""
     voices = {voice.strip() for event in events for voice in _VOICE.findall(event.text)}
     openings = [found[1].strip() for event in events if (found := _GUEST.match(event.text))]
-    is_meeting = len(set(openings)) < len(openings) > _NAMED_IN_A_MEETING * len(events)
-    return voices.union(openings) if is_meeting else voices
+    return voices.union(openings) if _name_most_cues(openings, events) else voices
+
+
+def _new_lines(lines: list[str], shown: list[str]) -> list[str]:
+    """Those below the lines that have rolled up, even if they say the same."""
+    counts = range(min(len(lines), len(shown), _ROLLING_LINES), 0, -1)
+    return lines[next((count for count in counts if lines[:count] == shown[-count:]), 0) :]
 
 
 def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
@@ -127,7 +149,9 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
     shown: list[str] = []
     for number, event in enumerate(events):
         lines = _lines(event)
-        if rolling or (number and event.start < events[number - 1].end):  # or drawn in layers
+        if rolling:
+            lines, shown = _new_lines(lines, shown), lines or shown
+        elif number and event.start < events[number - 1].end:  # drawn in layers
             lines, shown = [line for line in lines if line not in shown], lines or shown
         else:
             shown = lines
@@ -140,13 +164,13 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
             continue
         if is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and text not in labels:
             continue
-        for dashed, name, text in _by_speaker(lines, labels, voices, names_are_usual):
+        for dash, name, text in _by_speaker(lines, labels, voices, names_are_usual):
             if has_small_captions and (named := _NAME_IN_BRACKETS.match(text)):
                 name, text = named[1], text[named.end() :]
             said, directions = split_directions(text)
             if any(map(str.isalnum, said)) and not _SUNG.search(said):
                 yield _Part(
-                    number, event.start - spoken_until, name or event.name.strip(), said, directions, dashed
+                    number, event.start - spoken_until, name or event.name.strip(), said, directions, dash
                 )
                 spoken_until, last_said = max(spoken_until, event.end), said
 
@@ -158,14 +182,19 @@ def _is_unspoken(event: pysubs2.SSAEvent) -> bool:
 
 
 def _is_credit(text: str, *, at_an_end: bool) -> bool:
-    return bool(_CREDIT.search(text) or (at_an_end and _CREDIT_AT_AN_END.search(text)))
+    if at_an_end:
+        return bool(_CREDIT.search(text) or _CREDIT_AT_AN_END.search(text))
+    # Amid the talk, a sentence may give an address or speak of subtitles.
+    credit = _CREDIT.search(text)
+    is_said = credit and _is_finished(text) and (sounds_spoken(text) or credit[0].startswith(("www", "http")))
+    return bool(credit and not is_said)
 
 
 def _by_speaker(
     lines: list[str], labels: Counter[str], voices: set[str], names_are_usual: bool
-) -> Iterator[tuple[bool, str, str]]:
+) -> Iterator[tuple[str, str, str]]:
     """A dash or a name starts another person's words."""
-    dashed, name, words = False, "", list[str]()
+    sign, name, words = "", "", list[str]()
     for line in lines:
         dash = _DASH.match(line)
         line = line[dash.end() :] if dash else line
@@ -180,10 +209,10 @@ def _by_speaker(
         else:
             named, rest = "", line
         if dash or named:
-            yield dashed, name, " ".join(words)
-            dashed, name, words = bool(dash), named, []
+            yield sign, name, " ".join(words)
+            sign, name, words = dash[0].strip() if dash else "", named, []
         words.append(rest)
-    yield dashed, name, " ".join(words)
+    yield sign, name, " ".join(words)
 
 
 def _is_name(label: Label, labels: Counter[str], names_are_usual: bool) -> bool:
@@ -196,22 +225,25 @@ def _is_name(label: Label, labels: Counter[str], names_are_usual: bool) -> bool:
 
 def _add_turns(reading: Reading, parts: list[_Part]) -> None:
     names = sum(bool(part.name) for part in parts)
-    dashes = sum(part.dashed and not part.name for part in parts)
+    dashes = sum(bool(part.dash) and not part.name for part in parts)
     # Captions for the deaf name only those who are off screen, and have dashes and sounds.
     captions = sum(line[:1] in ("[", "(") for line in reading.lines.texts)
     names_are_usual = bool(parts and parts[0].name) or (names > 2 and names * 10 > len(parts))
     is_named = (names_are_usual and names > 2 * (dashes + captions)) or names * 2 > len(parts)
     punctuated = sum(_is_finished(part.text) for part in parts) * 4 > len(parts)
     pauses_tell = sum(part.pause >= _BREATH for part in parts) * 2 > len(parts)
+    # Captions that use ">>" have it at every change of speaker, where a dash parts only those in one cue.
+    chevrons = sum(part.dash.startswith(">") for part in parts)
+    changes_are_marked = chevrons > 1 and chevrons * _CUES_TO_A_CHEVRON > len(parts)
 
     def goes_on(before: _Part, part: _Part, name: str) -> bool:
-        if part.pause >= SCENE_PAUSE or (part.dashed and not part.name):
+        if part.pause >= SCENE_PAUSE or (part.dash and not part.name):
             return False
-        if part.name or (is_named and name):
+        if part.name or (is_named and name) or changes_are_marked:
             return part.name in (name, "")
         if _runs_on(before.text, part.text, punctuated):
             return part.pause <= (_SENTENCE_PAUSE if punctuated else _BREATH * 5)
-        return pauses_tell and part.pause < _BREATH and not before.dashed and "?" not in before.text[-2:]
+        return pauses_tell and part.pause < _BREATH and not before.dash and "?" not in before.text[-2:]
 
     turns = [[part] for part in parts[:1]]
     for before, part in pairwise(parts):
@@ -224,7 +256,7 @@ def _add_turns(reading: Reading, parts: list[_Part]) -> None:
         first = turn[0]
         if first.pause >= SCENE_PAUSE:
             reading.end_scene()
-        name = first.name or (name if is_named and not first.dashed else "") or UNKNOWN_SPEAKERS[number % 2]
+        name = first.name or (name if is_named and not first.dash else "") or UNKNOWN_SPEAKERS[number % 2]
         directions = [direction for part in turn for direction in part.directions]
         reading.add(name, _rejoined([part.text for part in turn]), first.cue, directions)
 

@@ -155,3 +155,41 @@ def test_a_name_used_once_in_a_short_file(said):
         "Bo: A mile. Remember: stay left.",
         "Ada: Good.",
     ]
+
+
+def test_rolling_captions_keep_what_is_said_twice(read):
+    lines = ["pull on the oar", "and again", "and again", "then rest"]
+    shown = [cue for above, line in pairwise(lines) for cue in (above, f"{above}\n{line}")]
+    assert " ".join(turn["text"] for turn in read(srt(*shown), "a.srt")) == " ".join(lines)
+
+
+def test_between_chevrons_one_person_speaks(said):
+    cues = srt("Welcome.", "It is warm.", ">> Thank you.", "I brought oars.", ">> Good.")
+    assert said(cues, "a.srt") == [
+        "Unknown A: Welcome. It is warm.",
+        "Unknown B: Thank you. I brought oars.",
+        "Unknown A: Good.",
+    ]
+
+
+@pytest.mark.parametrize("form", ["[Speaker {}] ", "(Speaker {}) ", "（Speaker {}）"])
+def test_a_name_in_brackets_before_every_cue(said, form):
+    cues = (form.format(n) + text for n, text in [(1, "Ready?"), (2, "No."), (2, "Wait."), (1, "Why?")])
+    assert said(srt(*cues), "a.srt") == ["Speaker 1: Ready?", "Speaker 2: No. Wait.", "Speaker 1: Why?"]
+
+
+def test_amid_the_talk_a_sentence_is_no_credit(read):
+    spoken = ["Order at www.example.org today.", "I got the subtitles from my sister."]
+    credits = ["Captioning sponsored by somebody.", "Visit www.example.org"]
+    turns = read(srt(*["Yes."] * 5, *spoken, *credits, *["Yes."] * 5), "a.srt")
+    assert [turn["text"] for turn in turns[5:-5]] == spoken
+
+
+def test_chinese_sounds_and_dashes(read):
+    turns = read(srt("（门开了）", "-你好吗 -很好"), "a.srt")
+    assert [turn["text"] for turn in turns] == ["你好吗", "很好"]
+
+
+def test_subviewer(said):
+    cues = "0:00:01.000,0:00:02.000\n>> ADA: Who rang?\n\n0:00:03.000,0:00:04.000\n>> BO: I did,\ntwice.\n"
+    assert said(cues, "a.sbv") == ["Ada: Who rang?", "Bo: I did, twice."]
