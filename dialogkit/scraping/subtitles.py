@@ -54,6 +54,10 @@ _NAMED_IN_A_MEETING = 0.8  # of its cues
 _GUEST = re.compile(r"([^\W_](?:[^:?!<>\\\s]*+ ?){1,7}+): ")
 _OPENS_IN_BRACKETS = re.compile(r"^[\[(（]([^\W\d_a-z][\w .'’-]{0,40}+)[\])）] ?(?=[^\s:])")
 _SOUND_IN_CAPITALS = re.compile(r"[A-Z]{3,}+(?:,? [A-Z'-]++)++|[A-Z]{3,}(?:S|ING|TER|AUSE)")  # with no stop
+_SHOUT = re.compile(
+    r"^(?:STOP|GET|GO|COME|SHUT|LET|HELP|WATCH|LOOK|HOLD|WAIT|RUN|STAY|WHAT|WHO|WHY|WHERE|HOW|YES|THANKS)\b"
+    r"|\b(?:I|ME|MY|YOU|YOUR|WE|US|IT|NO|NOT|NOW|PLEASE)\b|N'T\b"
+)
 
 
 @dataclass(slots=True)
@@ -162,7 +166,8 @@ def _parts(events: list[pysubs2.SSAEvent], *, rolling: bool) -> Iterator[_Part]:
             not (is_named or is_mid_sentence) and _is_credit(text, at_an_end=at_an_end)
         ):
             continue
-        if is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and text not in labels:
+        is_sound = is_mixed_case and _SOUND_IN_CAPITALS.fullmatch(text) and not _SHOUT.search(text)
+        if is_sound and text not in labels:
             continue
         for dash, name, text in _by_speaker(lines, labels, voices, names_are_usual):
             if has_small_captions and (named := _NAME_IN_BRACKETS.match(text)):

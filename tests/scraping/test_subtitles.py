@@ -132,6 +132,12 @@ def test_a_sound_in_capitals_is_no_speech_but_a_shout_is(read):
     assert [turn["text"] for turn in read(srt(*cues), "a.srt")] == [cue for cue in cues if cue[-1] in ".?!"]
 
 
+@pytest.mark.parametrize("shout", ["STOP IT", "LEAVE ME ALONE", "DON'T TOUCH THAT", "YES"])
+def test_a_shout_needs_no_stop(read, shout):
+    cues = ("Who is there?", "THEY LAUGH", "Was that the wind?", 12, shout, 12, "No.", "Oh.")
+    assert [turn["text"] for turn in read(srt(*cues), "a.srt")][1:3] == ["Was that the wind?", shout]
+
+
 def test_a_style_called_subtitle_is_no_title(said):
     events = [("Title", "Part One"), ("Subtitle", "Who rang?"), ("Subtitle-2", "I did.")]
     script = "[Script Info]\nScriptType: v4.00+\n\n[Events]\n" + "".join(
