@@ -16,6 +16,7 @@ from dialogkit.fire.settings import Settings
 
 _HIDDEN_WIDTH = 256
 _RECENT_TURNS = 2
+_MATCH_SPREAD = 0.02
 
 
 class Refer(nn.Module):
@@ -25,6 +26,12 @@ class Refer(nn.Module):
         super().__init__()
         self.compress = nn.Linear(4 * width, width)
         self.scale = scale
+
+    @torch.no_grad()
+    def attend_to_matches(self) -> None:
+        """Start each output with a share of x · x̃, which random weights take hundreds of steps to find."""
+        of_products = self.compress.weight.chunk(4, dim=1)[-1]
+        of_products += _MATCH_SPREAD * torch.randn_like(of_products[:, :1])
 
     def forward(self, a: Passage, b: Passage) -> tuple[Tensor, Tensor]:
         # [x; x̃; x − x̃; x ⊙ x̃]·W = x(W1 + W3) + x̃(W2 − W3) + (x ⊙ x̃)W4

@@ -1,20 +1,16 @@
 """The paper's word representation and sentence encoder: sections 4.1 and 4.2."""
 
-import logging
 import string
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from dialogkit.encoders.devices import masked
 from dialogkit.encoders.sentences import Sentences
-from dialogkit.encoders.word2vec import train_word2vec
-from dialogkit.encoders.word_vectors import WordVectors, read_vectors
+from dialogkit.encoders.word_vectors import WordVectors
 from dialogkit.fire.layers import run_recurrent
 from dialogkit.fire.settings import Settings
 from dialogkit.text import numbered, words_and_marks
@@ -22,35 +18,11 @@ from dialogkit.text import numbered, words_and_marks
 WORD_CHARACTERS = 18
 WINDOWS = (3, 4, 5)
 _FILTERS = 50
-_WORD2VEC_WIDTH = 100
-_GLOVE_WORDS_BEYOND_TRAINING = 100_000  # the commonest, so that a word first met in a test has its vector
 _ALPHABET = {
     character: code
     for code, character in enumerate(string.ascii_lowercase + string.digits + string.punctuation, 2)
 }
 _OTHER_CHARACTER = 1  # 0 is padding
-
-logger = logging.getLogger(__name__)
-
-
-def fixed_word_vectors(texts: Sequence[str], settings: Settings) -> WordVectors:
-    """GloVe beside word2vec from the training text. A word that either lacks has zeros there."""
-    sentences = [words_and_marks(text) for text in texts]
-    parts = [train_word2vec(sentences, _WORD2VEC_WIDTH, min_count=1, seed=settings.seed)]
-    vocabulary = list(parts[0].words)
-    if settings.vectors:
-        glove = read_vectors(Path(settings.vectors))
-        parts.insert(0, glove)
-        vocabulary = list(dict.fromkeys([*vocabulary, *glove.words[:_GLOVE_WORDS_BEYOND_TRAINING]]))
-    else:
-        logger.warning(
-            "No --vectors FILE was given, so words have word2vec and character features but no GloVe."
-        )
-    columns = []
-    for part in parts:
-        rows = np.array([part.rows.get(word, -1) for word in vocabulary])
-        columns.append(part.table[rows] * (rows >= 0)[:, None])
-    return WordVectors(vocabulary, np.hstack(columns))
 
 
 class PaperEncoder(nn.Module):

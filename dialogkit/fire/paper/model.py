@@ -15,8 +15,9 @@ from dialogkit.encoders.word_vectors import WordVectors
 from dialogkit.fire.batching import Rows
 from dialogkit.fire.layers import Passage
 from dialogkit.fire.model import Model
-from dialogkit.fire.network import Fire, Gate
-from dialogkit.fire.paper.encoder import PaperEncoder, fixed_word_vectors
+from dialogkit.fire.network import Fire, Gate, Refer
+from dialogkit.fire.paper.encoder import PaperEncoder
+from dialogkit.fire.paper.fixed_vectors import fixed_word_vectors
 from dialogkit.fire.settings import Settings
 
 _WORD2VEC_EXAMPLES = 200_000
@@ -38,7 +39,11 @@ class PaperModel(Model):
     def untrained(cls, settings: Settings, dialogues: Dialogues) -> Self:
         examples = dialogues.sample(_WORD2VEC_EXAMPLES)
         texts = (text for e in examples for text in (e.context[-1], e.response, *e.knowledge))
-        return cls(settings, fixed_word_vectors(list(dict.fromkeys(texts)), settings))
+        model = cls(settings, fixed_word_vectors(list(dict.fromkeys(texts)), settings))
+        for module in model.fire.iterations.modules():
+            if isinstance(module, Refer):
+                module.attend_to_matches()
+        return model
 
     @classmethod
     def with_saved_encoder(cls, settings: Settings, folder: Path) -> Self:
