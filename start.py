@@ -11,13 +11,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = ROOT / "constraints.txt"
+VERSION = (ROOT / ".python-version").read_text().strip()
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 OLDEST_MACOS = 14  # that the pinned torch is built for
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"]]
@@ -32,9 +32,27 @@ def pip_install(*arguments: str, quietly: bool = False) -> bool:
 def install_cpu_torch() -> None:
     """PyPI's torch for Linux brings several GB of CUDA, which is no use without a GPU."""
     pin = next(line for line in CONSTRAINTS.read_text().splitlines() if line.startswith("torch=="))
-    wanted = ["--no-deps", f"{pin}+cpu"]
+    wanted = ["--no-deps", "--retries=1", f"{pin}+cpu"]
     if not (pip_install(*wanted, quietly=True) or pip_install(*wanted, "--index-url", CPU_TORCH_INDEX)):
-        sys.exit(f"PyTorch for the CPU could not be fetched from {CPU_TORCH_INDEX}. Check the connection.")
+        print(f"{CPU_TORCH_INDEX} is out of reach, so PyTorch comes with CUDA: 7 GB.", file=sys.stderr)
+
+
+def has_version(*python: str) -> bool:
+    if not shutil.which(python[0]):
+        return False
+    answer = subprocess.run([*python, "--version"], cwd=ROOT, capture_output=True, text=True)
+    return answer.stdout.startswith(f"Python {VERSION}.")
+
+
+def create_environment() -> None:
+    """With the Python of .python-version, whichever runs this script. One of another version is replaced."""
+    commands = [sys.executable], [f"python{VERSION}"], ["py", f"-{VERSION}"]
+    python = next((command for command in commands if has_version(*command)), None)
+    if not python:
+        sys.exit(f"dialogkit needs Python {VERSION}, which was not found. Install it and run this again.")
+    clear = [] if has_version(str(PYTHON)) else ["--clear"]
+    if subprocess.run([*python, "-m", "venv", *clear, str(ENVIRONMENT)], cwd=ROOT).returncode:
+        sys.exit(f"{ENVIRONMENT} could not be made, for the reason above. Mend that and run this again.")
 
 
 def check_mac() -> None:
@@ -54,7 +72,7 @@ def set_up(target: str) -> None:
     if sys.platform == "darwin":
         check_mac()
     print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    create_environment()
     if sys.platform == "linux" and not shutil.which("nvidia-smi"):
         install_cpu_torch()
     if not pip_install("--constraint", CONSTRAINTS.name, "--editable", target):
@@ -63,8 +81,6 @@ def set_up(target: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("dialogkit needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
         set_up(".[dev]")
         commands = [*CHECKS[:-1], CHECKS[-1] + arguments[1:]]

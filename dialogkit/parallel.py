@@ -11,26 +11,22 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import TypeVar
 
 from dialogkit.errors import DialogkitError, import_extra
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 SOLO_SECONDS = 0.4  # about what starting workers costs, so shorter jobs never start any
 ITEMS_AHEAD_PER_WORKER = 4
 CONNECT_SECONDS = 10
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], scheduler: str | None = None
 ) -> Iterator[Result]:
     """Like `map`, with a few items per worker in flight. `scheduler` is the address of a Dask scheduler."""
     return _on_cluster(function, items, scheduler) if scheduler else _on_cores(function, iter(items))
 
 
-def _on_cores(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+def _on_cores[Item, Result](function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
     spent = 0.0
     for item in items:
         if spent > SOLO_SECONDS:
@@ -100,7 +96,7 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cluster(
+def _on_cluster[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], scheduler: str
 ) -> Iterator[Result]:
     distributed = import_extra("distributed", "dask")
@@ -131,7 +127,7 @@ def _on_cluster(
             ) from error
 
 
-def _in_order(
+def _in_order[Item, Result](
     submit: Callable[[Item], Future[Result]], workers: int, items: Iterable[Item]
 ) -> Iterator[Result]:
     running: deque[Future[Result]] = deque()

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 from itertools import count
-from typing import TypeVar
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _WORD_OR_MARK = re.compile(rf"{_WORD.pattern}|\S")
@@ -27,8 +26,6 @@ _SENTENCE_PART = re.compile(
 _CLOSED_SENTENCE = re.compile(r"(?<!\.)[.!?][\"”)]")
 _NEXT_LETTER = re.compile(r"\s++[\"'“‘«(\[¿¡]*+([^\W\d_])")
 _LONGEST_NAME = 100  # comparing names takes quadratic time
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 def words(text: str) -> list[str]:
@@ -85,6 +82,6 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f"Did you mean {' or '.join(map(repr, near))}?" if near else ""
 
 
-def numbered(items: Iterable[Item]) -> dict[Item, int]:
+def numbered[Item: Hashable](items: Iterable[Item]) -> dict[Item, int]:
     """Each distinct item's number, in order of first appearance."""
     return dict(zip(dict.fromkeys(items), count()))

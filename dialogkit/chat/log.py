@@ -68,7 +68,7 @@ def declined_lines(path: Path) -> Iterator[tuple[str, float]]:
             entry = json.loads(text)
             if entry["kind"] == "fallback":
                 yield entry["line"].encode(errors="replace").decode(), float(entry["score"])
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             skipped.add(path, number, "it is no whole entry of a chat log.")
 
 

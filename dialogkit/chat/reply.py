@@ -20,7 +20,7 @@ class Reply:
     speaker: str | None = None
     script: str | None = None
     pair: int | None = None
-    alternatives: tuple["Reply", ...] = ()  # the runners-up, best first
+    alternatives: tuple[Reply, ...] = ()  # the runners-up, best first
     kind: ReplyKind = "fallback"
     selector: str | None = None  # the one that chose it
     question: str | None = None  # the stored question that an answer matched

@@ -51,7 +51,7 @@ KnowledgeOption = Annotated[
 ]
 
 
-def pick_character(bot: "Bot", name: str | None) -> Character | None:
+def pick_character(bot: Bot, name: str | None) -> Character | None:
     if name is None:
         return None
     first, *others = bot.namesakes(name)

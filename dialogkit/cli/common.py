@@ -33,7 +33,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 
 
 @cache
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     """Markup is off, so that a script's `[brackets]` stay text. Pass users' text through `printable`."""
     from rich.console import Console
 

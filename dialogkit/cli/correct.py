@@ -140,7 +140,7 @@ def _correct_turn(turn: str, workspace: Path | None, pairs: bool, as_json: bool,
     _take_up(workspace, pairs)
 
 
-def _show(listed: "list[Listed]", as_json: bool) -> None:
+def _show(listed: list[Listed], as_json: bool) -> None:
     if as_json:
         rows = [
             {"number": number, **asdict(correction), "turns": turns} for number, correction, turns in listed

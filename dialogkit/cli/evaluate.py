@@ -131,7 +131,7 @@ def _parse_candidates(text: str | None) -> int | Literal["all"] | None:
     return int(text)
 
 
-def _show(results: list["Evaluation"]) -> None:
+def _show(results: list[Evaluation]) -> None:
     from rich.table import Column, Table
 
     from dialogkit.evaluation.results import table_notes, table_rows

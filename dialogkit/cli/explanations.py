@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from dialogkit.chat.bot import Bot
 
 
-def show_source(screen: "Console", bot: "Bot", reply: Reply) -> None:
+def show_source(screen: Console, bot: Bot, reply: Reply) -> None:
     chosen = f"Chosen by {reply.selector} with a score of {reply.score:.2f}"
     if reply.pair is None:
         sourceless = {
@@ -41,7 +41,7 @@ def _marked(line: SceneLine) -> str:
     return text.replace("» «", " ")
 
 
-def show_grounding(screen: "Console", grounding: Grounding) -> None:
+def show_grounding(screen: Console, grounding: Grounding) -> None:
     from rich.table import Table
     from rich.text import Text
 
@@ -58,7 +58,7 @@ def show_grounding(screen: "Console", grounding: Grounding) -> None:
     screen.print(table)
 
 
-def show_scores(screen: "Console", scores: Sequence[tuple[str, float]]) -> None:
+def show_scores(screen: Console, scores: Sequence[tuple[str, float]]) -> None:
     if not scores:
         screen.print("There are no other candidates.")
     for text, score in scores:

@@ -52,7 +52,7 @@ def applies(workspace: Path | None, selectors: list[str]) -> bool:
     return True
 
 
-def _show_totals(report: "QuestionReport") -> None:
+def _show_totals(report: QuestionReport) -> None:
     from rich.table import Table
 
     total, covered = report.tally(), sum(bool(outcome.wanted) for outcome in report.outcomes)
@@ -85,7 +85,7 @@ def _show_totals(report: "QuestionReport") -> None:
     console().print(table)
 
 
-def _show_mistakes(report: "QuestionReport") -> None:
+def _show_mistakes(report: QuestionReport) -> None:
     for verdict in ("wrong", "missed"):
         mistakes = [outcome for outcome in report.mistakes if outcome.verdict(report.bar) == verdict]
         _heading(verdict.capitalize(), len(mistakes))
@@ -97,7 +97,7 @@ def _show_mistakes(report: "QuestionReport") -> None:
             say(f"        wanted:  {_short(outcome.wanted) or '(the fallback)'}", "dim")
 
 
-def _show_conflicts(report: "QuestionReport") -> None:
+def _show_conflicts(report: QuestionReport) -> None:
     _heading("Questions with conflicting answers", len(report.conflicts))
     for conflict in report.conflicts[:_MOST_LISTED]:
         say(f"  {' / '.join(map(_short, conflict.questions))}")

@@ -80,7 +80,7 @@ def _selector(workspace: Path | None, name: str, progress: Progress) -> Callable
     return lambda query: bot.reply([query[:MAX_LINE_CHARACTERS]]).text
 
 
-def _ask(sheet: "Sheet") -> None:
+def _ask(sheet: Sheet) -> None:
     from dialogkit.evaluation.rating import SCALE
 
     note("How natural and relevant is each reply? 1 is not at all, 5 is fully. Type q to stop.")

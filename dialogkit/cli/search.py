@@ -69,7 +69,7 @@ def search(
         note(f"These are the first {len(found.hits):,} of {found.total:,} lines. For more, raise --limit.")
 
 
-def _show(hit: "Hit") -> None:
+def _show(hit: Hit) -> None:
     place = [hit.script, hit.title, f"scene {hit.scene}", hit.heading]
     say(" | ".join(filter(None, place)) + ("" if hit.score is None else f" | {hit.score:.2f}"), "cyan")
     for line in (*hit.before, hit, *hit.after):

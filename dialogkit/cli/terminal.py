@@ -29,7 +29,7 @@ class Terminal:
     character: Character | None = None
     knowledge: list[str] = field(default_factory=list)
     as_json: bool = False
-    log: "ChatLog | None" = None
+    log: ChatLog | None = None
     history: list[str] = field(default_factory=list)
     last_reply: Reply | None = None
     rejected: list[str] = field(default_factory=list)  # the replies to the last line that /again replaced
@@ -172,7 +172,7 @@ def _typed_lines() -> Iterator[str]:
         while True:
             if line := _repaired(input("you> ")).strip():
                 yield line
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         note("")
 
 

@@ -30,7 +30,7 @@ class Character:
         return f"{self.name} ({self.collection})"
 
 
-def characters_at(corpus: "Corpus", rows: "Integers | slice" = slice(None)) -> Iterator[Character]:
+def characters_at(corpus: Corpus, rows: Integers | slice = slice(None)) -> Iterator[Character]:
     """Those who speak some of the corpus's turns, most lines first."""
     import numpy as np  # not at the top, since `--help` imports Character
 
@@ -40,7 +40,7 @@ def characters_at(corpus: "Corpus", rows: "Integers | slice" = slice(None)) -> I
         yield Character(name, collection, int(lines[number]), number)
 
 
-def turns_by_script(turns: "Turns", names: Sequence[str] = ()) -> dict[tuple[str, str], Counter[str]]:
+def turns_by_script(turns: Turns, names: Sequence[str] = ()) -> dict[tuple[str, str], Counter[str]]:
     """For each name and collection, in order of first speech, how many turns it has in each script.
 
     With `names`, only for the speakers whom they may stand for, which is quicker.
@@ -62,7 +62,7 @@ def turns_by_script(turns: "Turns", names: Sequence[str] = ()) -> dict[tuple[str
     return counts
 
 
-def characters_of(turns: "Turns", names: Sequence[str] = ()) -> list[Character]:
+def characters_of(turns: Turns, names: Sequence[str] = ()) -> list[Character]:
     """Everyone who has a turn, or those whom `names` may stand for, most turns first."""
     cast = enumerate(turns_by_script(turns, names).items())
     characters = [Character(*who, scripts.total(), number) for number, (who, scripts) in cast]

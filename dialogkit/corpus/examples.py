@@ -59,7 +59,7 @@ class Dialogues(ABC):
         """All that a dialogue can teach."""
 
     @abstractmethod
-    def training_record(self) -> "TrainingRecord":
+    def training_record(self) -> TrainingRecord:
         """Of all the training examples."""
 
     @abstractmethod

@@ -94,7 +94,8 @@ class Gatherer(ExitStack):
         characters = [
             (self._collections[script[row]], scenes.speaker_names[scenes.speaker[row]]) for row in in_order
         ]
-        return _numbered(self._speaker_ids, characters)[np.searchsorted(in_order, firsts)][part]
+        numbers: Integers = _numbered(self._speaker_ids, characters)[np.searchsorted(in_order, firsts)]
+        return numbers[part]
 
 
 def _numbered(numbers: dict[Any, int], keys: Iterable[Any]) -> Integers:

@@ -37,7 +37,7 @@ class Scope:
                 self.characters += namesakes
 
     @classmethod
-    def of_turns(cls, turns: Turns, scripts: Sequence[str] = (), speakers: Sequence[str] = ()) -> "Scope":
+    def of_turns(cls, turns: Turns, scripts: Sequence[str] = (), speakers: Sequence[str] = ()) -> Scope:
         stored = {script.name: (script.collection, script.title) for script in turns.scripts.values()}
 
         def cast() -> list[Character]:

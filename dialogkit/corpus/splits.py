@@ -87,7 +87,7 @@ def _earlier_films(
     film, films = originals[pairs.script], len(names)
     # Each draft is judged alone, since a long new one would hide what is known of a short old one.
     sizes = np.bincount(pairs.script, minlength=films)
-    enough = np.maximum(MIN_TELLING_PAIRS, MIN_TELLING_SHARE * sizes)
+    enough = np.maximum(MIN_TELLING_PAIRS, np.ceil(MIN_TELLING_SHARE * sizes).astype(np.int64))
     split = _inherited(pairs.script, films, marks, pairs.words >= TELLING_PAIR_WORDS, enough)
     known = np.bincount(pairs.script[marks > 0], minlength=films)
     known_by_scene = np.bincount(pairs.script[(marks & BY_SCENE) > 0], minlength=films)

@@ -48,7 +48,7 @@ def pair_hashes(of_turns: Hashes, response: Integers) -> Hashes:
     return scramble(of_turns[response - 1]) + of_turns[response]
 
 
-def tokenize(texts: "Sequence[str] | pa.Array") -> Tokens:
+def tokenize(texts: Sequence[str] | pa.Array) -> Tokens:
     """What `words` gives for each text, at the cost of one call for each distinct run of non-blanks."""
     chunks = pc.ascii_split_whitespace(pa.array(texts, pa.large_string()))
     distinct = chunks.values.dictionary_encode()

@@ -26,16 +26,16 @@ class TrainingRecord:
     dialogues: Hashes | None = None  # of a file's whole dialogues with their knowledge, sorted
 
     @classmethod
-    def of_paraphrases(cls, pairs: Sequence[tuple[str, str]]) -> "TrainingRecord":
+    def of_paraphrases(cls, pairs: Sequence[tuple[str, str]]) -> TrainingRecord:
         return cls(np.sort(_hash_paraphrases(pairs)))
 
     @classmethod
-    def of_dialogues(cls, dialogues: Sequence[KnowledgeAndTurns]) -> "TrainingRecord":
+    def of_dialogues(cls, dialogues: Sequence[KnowledgeAndTurns]) -> TrainingRecord:
         pairs = [pair for _, turns in dialogues for pair in pairwise(turns)]
         return cls(np.sort(_hash_texts(pairs)), np.sort(_hash_dialogues(dialogues)))
 
     @classmethod
-    def of_pairs(cls, corpus: Corpus, pairs: Integers) -> "TrainingRecord":
+    def of_pairs(cls, corpus: Corpus, pairs: Integers) -> TrainingRecord:
         of_word = word_hashes(corpus.vocabulary.tolist())
 
         def of_turns(rows: Integers) -> Hashes:
@@ -47,7 +47,7 @@ class TrainingRecord:
         return cls(np.sort(np.concatenate(hashes)))
 
     @classmethod
-    def load(cls, model: Artifact) -> "TrainingRecord | None":
+    def load(cls, model: Artifact) -> TrainingRecord | None:
         """None for a model of format 1, which kept no record."""
         files = [model.folder / name for name in _FILES]
         return cls(*(load_array(file) for file in files if file.exists())) if files[0].exists() else None

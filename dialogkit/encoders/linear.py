@@ -124,5 +124,5 @@ def _byte_products_are_exact() -> bool:
     inputs = torch.full((16, 64), 255, dtype=torch.uint8)
     try:
         return _byte_product(levels, torch.ones(64))(inputs).equal(inputs.float() @ levels.float().T)
-    except (AttributeError, RuntimeError):
+    except AttributeError, RuntimeError:
         return False

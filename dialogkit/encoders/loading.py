@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -11,8 +11,6 @@ from safetensors.torch import load_file
 from dialogkit.encoders.frozen_bert import FrozenBert, suits
 from dialogkit.encoders.saved_tokenizer import SavedTokenizer
 from dialogkit.encoders.usage import ModelFiles, UnsuitableEncoderError, Usage
-
-Loaded = TypeVar("Loaded")
 
 _BERT_FILES = "config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"
 
@@ -34,7 +32,7 @@ def read_bert(name: str | Path, rough: bool) -> tuple[FrozenBert, SavedTokenizer
         return None
 
 
-def local_first(load: Callable[[bool], Loaded]) -> Loaded:
+def local_first[Loaded](load: Callable[[bool], Loaded]) -> Loaded:
     """Call `load(local_files_only)` quietly, and with the network only if it must."""
     from transformers.utils import logging
 

@@ -66,21 +66,21 @@ class Sentences:
         shifts = torch.repeat_interleave(self.starts[rows] - (lengths.cumsum(0) - lengths), lengths)
         return shifts + torch.arange(len(shifts), device=shifts.device)
 
-    def select(self, rows: Tensor) -> "Sentences":
+    def select(self, rows: Tensor) -> Sentences:
         places = self.token_rows(rows)
         tokens, ids, halfway = (part.index_select(0, places) for part in self._by_token)
         return Sentences(tokens, self.lengths[rows], self.vectors[rows], ids, halfway)
 
-    def each(self) -> Iterator["Sentences"]:
+    def each(self) -> Iterator[Sentences]:
         tokens, ids, halfway = (part.split(self.lengths.tolist()) for part in self._by_token)
-        return map(Sentences, tokens, self.lengths.split(1), self.vectors.split(1), ids, halfway)
+        return map(Sentences, tokens, self.lengths.split(1), self.vectors.split(1), ids, halfway, strict=True)
 
     @property
     def _by_token(self) -> tuple[Tensor, Tensor, Tensor]:
         return self.tokens, self.ids, self.halfway
 
     @staticmethod
-    def join(parts: Sequence["Sentences"]) -> "Sentences":
+    def join(parts: Sequence[Sentences]) -> Sentences:
         columns = ([getattr(part, field.name) for part in parts] for field in fields(Sentences))
         return Sentences(*map(torch.cat, columns))
 

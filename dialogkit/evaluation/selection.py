@@ -245,7 +245,7 @@ def _ranking_lines(selector: str, seed: int, examples: list[Example], scores: li
                     "text": example.candidates[place],
                     "score": float(row[place]) if np.isfinite(row[place]) else None,
                 }
-                for place in order
+                for place in order.tolist()
             ],
         }
         yield json.dumps(record) + "\n"

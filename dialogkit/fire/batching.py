@@ -22,7 +22,7 @@ class Rows:
     candidates: Tensor  # [E, N], padded with the first candidate
     position: Tensor  # [E]: how many turns came before, read or not
 
-    def take(self, examples: Tensor) -> "Rows":
+    def take(self, examples: Tensor) -> Rows:
         return Rows(
             self.context[examples],
             self.knowledge[examples],
@@ -38,7 +38,7 @@ class Batch:
     rows: Rows
 
     @staticmethod
-    def of(examples: Sequence[Example], settings: Settings, device: torch.device) -> "Batch":
+    def of(examples: Sequence[Example], settings: Settings, device: torch.device) -> Batch:
         contexts = [example.context[: -settings.turns - 1 : -1] for example in examples]
         knowledge = [example.knowledge[-settings.entries :] for example in examples]
         candidates = [example.candidates for example in examples]

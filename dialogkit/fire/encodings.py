@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
@@ -10,8 +9,6 @@ from xxhash import xxh3_128_intdigest
 
 from dialogkit.encoders.sentences import Sentences
 from dialogkit.fire.model import Model
-
-Value = TypeVar("Value")
 
 _BLOCK_TEXTS = 512
 # With the default encoder, each takes about 30 MB.
@@ -34,7 +31,7 @@ class Encodings:
         return torch.stack(self._vectors.of(entries))
 
 
-class _Recent(Generic[Value]):
+class _Recent[Value]:
     """An LRU cache that computes what it lacks in batches."""
 
     def __init__(self, compute: Callable[[list[str]], Iterable[Value]], size: int) -> None:

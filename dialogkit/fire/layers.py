@@ -21,7 +21,7 @@ class Passage:
     sentences: int
 
     @staticmethod
-    def of(encoded: Sentences, rows: Tensor, max_tokens: int = 0) -> "Passage":
+    def of(encoded: Sentences, rows: Tensor, max_tokens: int = 0) -> Passage:
         """`rows` is [E, N or 1, S], with -1 for no sentence. Tokens past `max_tokens` are left out."""
         lengths = encoded.lengths[rows] * (rows >= 0)
         ends = lengths.cumsum(-1)
@@ -39,10 +39,10 @@ class Passage:
     def mask(self) -> Tensor:
         return self.sentence < self.sentences
 
-    def with_tokens(self, tokens: Tensor) -> "Passage":
+    def with_tokens(self, tokens: Tensor) -> Passage:
         return Passage(tokens, self.sentence, self.sentences)
 
-    def plus(self, added: Tensor) -> "Passage":
+    def plus(self, added: Tensor) -> Passage:
         return self.with_tokens(self.tokens + added.to(self.tokens.dtype))
 
     def pool(self) -> Tensor:

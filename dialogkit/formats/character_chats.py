@@ -68,7 +68,9 @@ class CharacterChats(Rows):
         replies.drop("opening a scene", self._opens[rows] | self._own[rows - 1])
         replies.drop_unfit()
         too_long = np.zeros(len(rows), bool)
-        too_long[replies.kept] = [self._length(row - 1, row) > self._room(row) for row in rows[replies.kept]]
+        too_long[replies.kept] = [
+            self._length(row - 1, row) > self._room(row) for row in rows[replies.kept].tolist()
+        ]
         replies.drop(f"not fitting in {prompting.max_length:,} characters", too_long)
         replies.drop_duplicates()
         self.dropped = replies.dropped

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from dialogkit.storage.records import Role
 
@@ -27,7 +27,6 @@ _SPLITS = {
 }
 
 Turn = tuple[str, str, int, int]  # speaker, text, line, role; a plain tuple, as there are millions
-Item = TypeVar("Item")
 
 
 @dataclass(slots=True)
@@ -153,7 +152,7 @@ def with_roles(turns: list[Turn]) -> list[Turn]:
     return each_answers(turns) if len(turns) == 2 == len(speakers) else turns
 
 
-def gather(
+def gather[Item](
     items: Iterable[Item], key: Callable[[Item], Hashable], *, keys_recur: bool = True
 ) -> Iterator[list[Item]]:
     """Group by key within a window, so that interleaved conversations come apart in bounded memory.

@@ -61,7 +61,7 @@ def match_rows(conversations: Iterable[Conversation], stored: list[StoredTurn]) 
         ):
             for row in rows:  # a pair has only its response's directions, joined
                 row.fields.pop("directions", None)
-            matches += map(Match, rows, found)
+            matches += map(Match, rows, found, strict=False)
             continue
         for row, (_, _, line, _) in zip(rows, conversation.turns, strict=True):
             rows_at[conversation.scene, line].append(row)
@@ -115,7 +115,9 @@ class _Exchanges:
         if len(candidates) == 1:
             return candidates[0]
         return max(
-            candidates[:_MOST_COMPARED], key=lambda sides: sum(map(_likeness, rows, sides)), default=None
+            candidates[:_MOST_COMPARED],
+            key=lambda sides: sum(map(_likeness, rows, sides, strict=False)),
+            default=None,
         )
 
 
@@ -126,7 +128,9 @@ def _at_one_place(rows: list[Row], turns: list[StoredTurn]) -> Iterator[Match]:
     turns = kept if len(kept) >= len(rows) else turns
     stored = [joined([turn.now]) for turn in turns]
     unchanged = (Counter(texts) & Counter(stored)).total()
-    if len(rows) == len(turns) and sum(map(str.__eq__, texts, stored)) == unchanged:  # still in order
+    if (
+        len(rows) == len(turns) and sum(map(str.__eq__, texts, stored, strict=True)) == unchanged
+    ):  # still in order
         yield from (Match(row, [turn]) for row, turn in zip(rows, turns, strict=True))
         return
     free, by_text = dict(enumerate(turns)), defaultdict(list)

@@ -215,5 +215,5 @@ def _with_scene_places(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[pa.R
         starts = run_starts(batch["script"].dictionary_encode().indices.to_numpy(), batch["scene"].to_numpy())
         starts[0] = (batch["script"][0].as_py(), batch["scene"][0].as_py()) != last
         places = place + np.cumsum(starts)
-        last, place = (batch["script"][-1].as_py(), batch["scene"][-1].as_py()), places[-1]
+        last, place = (batch["script"][-1].as_py(), batch["scene"][-1].as_py()), int(places[-1])
         yield batch, places

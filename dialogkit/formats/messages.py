@@ -116,7 +116,7 @@ def _conversation(line: int, item: dict[str, Any]) -> tuple[Conversation, int]:
         and isinstance(details := source.get("turns"), list)
         and len(details) == len(turns)
     ):
-        return restore_scene(list(map(restore_turn, turns, details)), source, details), 0
+        return restore_scene(list(map(restore_turn, turns, details, strict=False)), source, details), 0
     answers = _answering(tuple(roles))
     if answers is None:
         turns, unwanted = with_roles(turns), 0

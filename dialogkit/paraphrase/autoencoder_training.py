@@ -34,7 +34,7 @@ class TrainableAutoencoder(nn.Module):
 
     def encode(self, words: Tensor, forest: Forest) -> Tensor:
         nodes = words.new_zeros(len(forest.children), words.shape[1])
-        nodes[forest.leaves] = words
+        nodes[torch.from_numpy(forest.leaves)] = words
         for parents, children in forest.levels:
             pairs = nodes.index_select(0, torch.from_numpy(children).flatten()).view(len(parents), -1)
             joined = functional.normalize(torch.addmm(self.encoder_bias, pairs, self.encoder).tanh())

@@ -54,7 +54,7 @@ def distil_projection(
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
     for step in range(steps):
         progress("Fitting the word vectors", step, steps)
-        batch = generator.choice(len(known), min(BATCH_LINES, len(known)), replace=False)
+        batch = generator.choice(len(known), min(BATCH_LINES, len(known)), replace=False).tolist()
         wanted = _neighbour_logits(teacher[batch], TEACHER_TEMPERATURE).softmax(1)
         found = _neighbour_logits(mean_words([known[line] for line in batch]), STUDENT_TEMPERATURE)
         optimiser.zero_grad()

@@ -83,7 +83,7 @@ def stored_vectors(
 
 
 def encoder_vectors(
-    encoder: "Encoder", needed: Iterable[str], progress: Progress, tune: Tuner | None = None
+    encoder: Encoder, needed: Iterable[str], progress: Progress, tune: Tuner | None = None
 ) -> WordVectors:
     """Each word's input embedding plus its vector as a sentence. The sum is best at synonyms."""
     whole_words = (piece for piece in encoder.tokenizer.get_vocab() if words(piece) == [piece])

@@ -34,10 +34,10 @@ class Features:
     vectors: Floats
     grams: csr_array
 
-    def take(self, rows: Integers | slice) -> "Features":
+    def take(self, rows: Integers | slice) -> Features:
         return Features(self.vectors[rows], self.grams[rows])
 
-    def likeness_to(self, line: "Features") -> Likeness:
+    def likeness_to(self, line: Features) -> Likeness:
         """Of each row to a single line."""
         spelling = self.grams @ line.grams.toarray()[0]
         return _blend(dot_rows(self.vectors, line.vectors[0]) if self.vectors.size else spelling, spelling)
@@ -48,7 +48,7 @@ class Features:
         meaning = np.einsum("ik,jk->ij", self.vectors, self.vectors) if self.vectors.size else spelling
         return _blend(meaning, spelling)
 
-    def meaning_with(self, others: "Features") -> Floats:
+    def meaning_with(self, others: Features) -> Floats:
         """Rows by the others' rows."""
         cosines: Floats = (
             self.vectors @ others.vectors.T if self.vectors.size else (self.grams @ others.grams.T).toarray()

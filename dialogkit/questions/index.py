@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 
 
 class SheetIndex:
-    def __init__(self, folder: Path, encoder: "Encoder | None") -> None:
+    def __init__(self, folder: Path, encoder: Encoder | None) -> None:
         self.layout = Layout.load(folder)
         self._encoder = encoder
         lines = background()
@@ -155,7 +155,7 @@ def _encoder_for(corpus: Corpus, layout: Layout) -> str:
 
 
 def _finish(
-    corpus: Corpus, layout: Layout, encoder: "Encoder | None", progress: Progress, draft: Draft
+    corpus: Corpus, layout: Layout, encoder: Encoder | None, progress: Progress, draft: Draft
 ) -> None:
     layout.save(draft.folder)
     grams = character_grams([*corpus.text.take(layout.turns), *background().texts])

@@ -25,7 +25,7 @@ def is_english(rows: Sequence[str]) -> bool:
     sample = [plain_words(row) for row in rows[:: len(rows) // _ROWS_READ + 1]]
     distinct = list({word for row in sample for word in row})
     in_wordnet = np.diff(word_synsets(distinct).indptr) > 0
-    evidence = dict(zip(distinct, map(_evidence, distinct, in_wordnet), strict=True))
+    evidence = dict(zip(distinct, map(_evidence, distinct, in_wordnet, strict=True), strict=True))
     foreign = sum(sum(evidence[word] for word in row) < 0 for row in sample)
     return foreign <= _MOST_FOREIGN_ROWS * len(sample)
 

@@ -27,7 +27,7 @@ class Lines:
         self._offsets: Integers = load_array(folder / "line-pairs-offsets.npy")
 
     @classmethod
-    def write(cls, corpus: Corpus, folder: Path) -> "Lines":
+    def write(cls, corpus: Corpus, folder: Path) -> Lines:
         hashes = corpus.text.hashes(corpus.query)
         _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         _, sizes = np.unique(first[inverse], return_counts=True)

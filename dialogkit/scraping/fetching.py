@@ -168,5 +168,5 @@ def _retry_after(response: httpx2.Response) -> float:
     value = response.headers.get("Retry-After", "").strip()
     try:
         return float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0

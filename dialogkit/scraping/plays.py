@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from itertools import compress, groupby, islice, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dialogkit.scraping.conventions import HEADING, SHOT, asides_of
 from dialogkit.scraping.labels import Label, is_sound_cue
@@ -11,8 +11,6 @@ from dialogkit.scraping.lines import Lines
 from dialogkit.scraping.narration import SENTENCE_ENDS, sounds_spoken
 from dialogkit.scraping.reading import Reading
 from dialogkit.scraping.transcript import Kind, TranscriptReader
-
-Value = TypeVar("Value")
 
 _SHORTENED = r"(?:(?i:mrs?|ms|dr|st|mme|mlle|prof|rev|sec|1st|2n?d|3r?d)|[B-HJ-NP-Z]|\d)\. ?(?=[^\W\d_a-z])"
 _WORD = r"(?:[^\W_a-z]|#)[\w'’#-]{0,24}+"
@@ -195,7 +193,7 @@ def _find_cues(lines: Lines, texts: list[str], is_book: bool, indented: bool) ->
     return _within_the_play(cues, texts)
 
 
-def _commonest(values: list[Value]) -> Value:
+def _commonest[Value](values: list[Value]) -> Value:
     return Counter(values).most_common(1)[0][0]
 
 

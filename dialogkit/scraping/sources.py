@@ -73,7 +73,7 @@ def load_page(workspace: Workspace, address: str) -> Document | Skipped:
         said = json.loads(path.with_suffix(".json").read_bytes())
         if isinstance(page, Document):
             return replace(page, source=address, charset=said["charset"], base=said["base"])
-    except (OSError, ValueError, LookupError):
+    except OSError, ValueError, LookupError:
         pass
     return Skipped(address, "no copy of it is kept")
 

@@ -162,7 +162,7 @@ def _locate(source: str, workspace: Workspace) -> list[_Place]:
 
 def _documents(
     places: list[_Place], workspace: Workspace, picks: Callable[[str], bool], refresh: bool
-) -> Generator[Document | Skipped, None, None]:
+) -> Generator[Document | Skipped]:
     with ExitStack() as stack:
         crawler = None  # one for all addresses, so that its pauses hold between them
         for place in places:

@@ -23,7 +23,7 @@ def rtf_text(source: str) -> str:
     from striprtf.striprtf import rtf_to_text
 
     try:
-        text: str = rtf_to_text(source, errors="replace")  # type: ignore[no-untyped-call]
+        text: str = rtf_to_text(source, errors="replace")
     except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise UnreadableError("it is a damaged RTF file. Save it again, or as plain text") from error
     # RTF writes a rare character as two halves, and the library ends each cell of a table with a bar.

@@ -23,7 +23,14 @@ class CascadeSelector(RaeSelector):
         return TfidfSelector("tfidf", self.resources)
 
     def score(self, examples: Sequence[Example], progress: Progress = silent) -> list[Floats]:
-        return list(map(_cascaded, self._tfidf.score(examples, progress), super().score(examples, progress)))
+        return list(
+            map(
+                _cascaded,
+                self._tfidf.score(examples, progress),
+                super().score(examples, progress),
+                strict=True,
+            )
+        )
 
 
 def _cascaded(lexical: Floats, paraphrase: Floats) -> Floats:

@@ -158,7 +158,9 @@ def _by_vectors(index: LineIndex, request: Request, conversation: Conversation, 
     if topic is not None:
         rest = (1 - _KNOWLEDGE_SHARE) * rest + _KNOWLEDGE_SHARE * dot_rows(responses, topic).clip(0, 1)
         fit_share *= 1 - _KNOWLEDGE_SHARE
-    rough = best_first(map(Match, pairs.tolist(), (rest + dot_rows(responses, context).clip(0)).tolist()))
+    rough = best_first(
+        map(Match, pairs.tolist(), (rest + dot_rows(responses, context).clip(0)).tolist(), strict=True)
+    )
     return Found(rough, dict(zip(pairs.tolist(), rest.tolist(), strict=True)), fit_share)
 
 

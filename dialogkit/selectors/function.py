@@ -47,7 +47,7 @@ class FunctionSelector(Reranker):
             scores: np.ndarray = np.fromiter(
                 given.tolist() if hasattr(given, "tolist") else given, np.float64
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             scores = np.empty(0)
         if len(scores) != len(example.candidates) or isinstance(given, dict | set):
             raise DialogkitError(

@@ -22,7 +22,7 @@ SELECTORS = {
 }
 
 
-def load_selector(name: str, resources: "Resources") -> "Selector":
+def load_selector(name: str, resources: Resources) -> Selector:
     """A `py:` name runs code, so `name` must never come from a request or a workspace."""
     selector: Selector = resolve_name(SELECTORS[usage_of(name)])(name, resources)
     return selector

@@ -37,4 +37,4 @@ class Reranker(Selector):
         responses = corpus.text.take(corpus.response[pairs])
         scores = self.confidences(Example(request.history, [*request.persona, *request.knowledge], responses))
         # The weights have shaped the shortlist. On a scale that is not known, they could drown the scores.
-        return best_first(map(Match, pairs, scores))[: request.count]
+        return best_first(map(Match, pairs, scores, strict=True))[: request.count]

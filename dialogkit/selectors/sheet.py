@@ -46,17 +46,17 @@ class SheetSelector(Selector):
             )
 
     @cached_property
-    def _opened(self) -> "tuple[SheetIndex, Bar]":
+    def _opened(self) -> tuple[SheetIndex, Bar]:
         from dialogkit.questions.index import SheetIndex  # a chat with no sheet needs no scipy
 
         return SheetIndex.open(self._corpus, self._questions, self.resources.progress)
 
     @property
-    def index(self) -> "SheetIndex":
+    def index(self) -> SheetIndex:
         return self._opened[0]
 
     @property
-    def bar(self) -> "Bar":
+    def bar(self) -> Bar:
         return self._opened[1]
 
     def prepare(self) -> None:

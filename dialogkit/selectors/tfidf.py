@@ -30,7 +30,7 @@ class TfidfSelector(ClosestQuerySelector):
         ]
 
     @cached_property
-    def weights(self) -> "TfidfWeights":
+    def weights(self) -> TfidfWeights:
         from dialogkit.retrieval.tfidf_weights import TfidfWeights  # finding needs no scipy
 
         if self.resources.training_texts:

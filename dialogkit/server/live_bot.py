@@ -84,14 +84,14 @@ def _stamp(manifest: Path) -> tuple[int, int] | None:
 def _is_stale(bot: Bot) -> bool:
     try:
         return not bot.is_current()
-    except (DialogkitError, OSError):  # the reload will say what is wrong
+    except DialogkitError, OSError:  # the reload will say what is wrong
         return True
 
 
 def _withdraw_removed(bot: Bot) -> bool:
     try:
         stored = Turns(bot.corpus.workspace).scripts
-    except (DialogkitError, OSError):  # damage is no removal
+    except DialogkitError, OSError:  # damage is no removal
         return False
     if removed := [name for name in bot.corpus.script_name.tolist() if name not in stored]:
         bot.withdraw(removed)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -18,8 +17,6 @@ MAX_WAITING = 64
 MAX_WAIT_SECONDS = 300  # enough for a full queue on a busy laptop, where a judged reply takes four seconds
 MAX_LISTED_CHARACTERS = 500
 
-Result = TypeVar("Result")
-
 
 class BotWorker:
     def __init__(self, load: Callable[[], Bot], log: ChatLog | None) -> None:
@@ -29,11 +26,13 @@ class BotWorker:
         self._turn = asyncio.Lock()  # first come, first served
         self._waiting = 0
 
-    async def run(self, client: Request, job: Callable[[Bot], Result]) -> Result:
+    async def run[Result](self, client: Request, job: Callable[[Bot], Result]) -> Result:
         (result,) = await self.run_each(client, [job])
         return result
 
-    async def run_each(self, client: Request, jobs: Sequence[Callable[[Bot], Result]]) -> list[Result]:
+    async def run_each[Result](
+        self, client: Request, jobs: Sequence[Callable[[Bot], Result]]
+    ) -> list[Result]:
         """Each job goes to the back of the queue. Those not yet begun are dropped if the client leaves."""
         if self._waiting >= MAX_WAITING:
             raise _busy(f"The bot already has {MAX_WAITING} requests waiting.")
@@ -50,14 +49,14 @@ class BotWorker:
         finally:
             self._waiting -= 1
 
-    async def peek(self, job: Callable[[Bot], Result]) -> Result:
+    async def peek[Result](self, job: Callable[[Bot], Result]) -> Result:
         """For a job that runs no model, and so need not queue."""
         return await asyncio.to_thread(job, await self.live.current())
 
     async def characters(self) -> list[Character]:
         return await self.peek(lambda bot: bot.characters(MAX_LISTED_CHARACTERS))
 
-    async def _take_turn(self, job: Callable[[Bot], Result]) -> Result:
+    async def _take_turn[Result](self, job: Callable[[Bot], Result]) -> Result:
         async with self._turn:
             bot = await self.live.current()
             return await asyncio.get_running_loop().run_in_executor(self._thread, job, bot)

@@ -39,7 +39,7 @@ def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
 def spans(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
     """The ranges that begin at `starts`, one after another."""
     ends = lengths.cumsum()
-    places: NDArray[np.int64] = (starts - ends + lengths).repeat(lengths)
+    places: NDArray[np.int64] = (starts - ends + lengths).astype(np.int64, copy=False).repeat(lengths)
     places += np.arange(len(places))
     return places
 
@@ -78,7 +78,7 @@ class TextColumn:
         data = self.bytes.tobytes()
         return [data[start:end].decode() for start, end in pairwise(self.offsets.tolist())]
 
-    def to_arrow(self) -> "pa.LargeStringArray":
+    def to_arrow(self) -> pa.LargeStringArray:
         """The same bytes, not copied."""
         import pyarrow as pa
 
@@ -105,7 +105,7 @@ class RunColumn:
     def take(self, rows: Iterable[int]) -> list[str]:
         return [self[row] for row in rows]
 
-    def to_arrow(self, rows: Integers) -> "pa.LargeStringArray":
+    def to_arrow(self, rows: Integers) -> pa.LargeStringArray:
         import pyarrow as pa
 
         run = self._starts.searchsorted(rows, "right") - 1
@@ -153,7 +153,7 @@ class RaggedWriter(ExitStack):
         self._offsets.append(offsets[1:].astype(np.int64) - offsets[0] + self._values.length)
         self._values.append(values[offsets[0] : offsets[-1]])
 
-    def append_texts(self, texts: "pa.LargeStringArray") -> None:
+    def append_texts(self, texts: pa.LargeStringArray) -> None:
         _, offsets, data = texts.buffers()
         bounds = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
         self.append(np.frombuffer(data, np.uint8), bounds)
@@ -168,7 +168,7 @@ class RunWriter(ExitStack):
         self._starts = self.enter_context(ArrayWriter(folder / f"{name}-starts.npy", np.int64))
         self._rows, self._last = 0, ""
 
-    def append(self, texts: "pa.LargeStringArray") -> None:
+    def append(self, texts: pa.LargeStringArray) -> None:
         if not len(texts):
             return
         changes = run_starts(texts.dictionary_encode().indices.to_numpy())

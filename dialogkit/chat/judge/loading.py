@@ -16,7 +16,7 @@ _WEIGHTS = "model.safetensors"
 logger = logging.getLogger(__name__)
 
 
-def load_judge(name: str | os.PathLike[str] | None, resources: Resources) -> "Judge | None":
+def load_judge(name: str | os.PathLike[str] | None, resources: Resources) -> Judge | None:
     """None for "none", and where the default cannot be had. One that was asked for must load."""
     name = os.fspath(name or os.environ.get("DIALOGKIT_JUDGE", ""))
     if name.lower() == "none":

@@ -100,7 +100,7 @@ class JudgedReplies:
         # Read without the notes, among which an entry would look like something already said.
         log_odds = self.judge.log_odds(Situation(history), entries)[:, 0]
         log_odds += _ENTRY_SLOPE * (self._cosines(history, entries)[-1] - _ENTRY_COSINE)
-        facts = map(Choice, entries, expit(log_odds).tolist())
+        facts = map(Choice, entries, expit(log_odds).tolist(), strict=True)
         return _best_first(fact for fact in facts if fact.score >= _EVEN)
 
     def _testimony_for(self, prompt: Prompt) -> Testimony | None:
@@ -120,7 +120,7 @@ class JudgedReplies:
         if not choices:
             return []
         chances, testify = self._chances(prompt, situation, search, [choice.text for choice in choices])
-        scored = map(_scored, choices, chances[:, 0])
+        scored = map(_scored, choices, chances[:, 0], strict=True)
         return _best_first(choice for choice, testifies in zip(scored, testify, strict=True) if testifies)
 
     def _lines(
@@ -152,7 +152,7 @@ class JudgedReplies:
         worths = _worths(prompt, chances) * [manners.politeness(choice.text) for choice in choices]
         scores = chances[:, 0]
         best = int((worths * (scores >= least)).argmax() if scores.max() >= least else scores.argmax())
-        scored = list(map(_scored, choices, scores))
+        scored = list(map(_scored, choices, scores, strict=True))
         return [scored[best], *_best_first(choice for choice in scored if choice.score < scored[best].score)]
 
     def _selected(self, prompt: Prompt, read: list[str]) -> Iterator[Choice]:

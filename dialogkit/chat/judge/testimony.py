@@ -41,7 +41,7 @@ class Testimony:
         rows = np.flatnonzero(corpus.speaker == character.number)
         self._own = np.bincount(corpus.words_of(rows)[0], minlength=len(corpus.vocabulary))
         self._all = np.bincount(corpus.word_ids, minlength=len(corpus.vocabulary))
-        self._share = max(1, self._own.sum()) / self._all.sum()
+        self._share = max(1, int(self._own.sum())) / int(self._all.sum())
 
     def _is_statement(self, text: str) -> bool:
         is_alias = _GIVES_A_NAME.search(text) and self._name.isdisjoint(words(text))

@@ -30,7 +30,7 @@ def listed(text: str) -> list[str] | None:
             items = [
                 item[1:-1] if "\\" not in item else ast.literal_eval(item) for item in _QUOTED.findall(text)
             ]
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return None
     return [item.encode(errors="replace").decode().strip() for item in items if item.strip()]
 

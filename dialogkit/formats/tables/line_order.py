@@ -82,7 +82,7 @@ def _hold(rows: Rows, file: IO[bytes], script_of: Callable[[list[str]], Hashable
         for _, row in batch if is_ordered else ():
             try:
                 script, number = script_of(row), int(row[place].removesuffix(".0"))
-            except (IndexError, ValueError):
+            except IndexError, ValueError:
                 continue
             if last.get(script, -1) > number:
                 is_ordered = False

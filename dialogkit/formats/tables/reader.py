@@ -226,7 +226,7 @@ def _object_rows(
             for place, field in fields.items():
                 spare = (key for name, key in own.items() if name not in taken and is_usual_name(key, field))
                 picked[place] = picked[place] or next(spare, None)
-        values = map(item.get, picked, blanks)
+        values = map(item.get, picked, blanks, strict=False)
         yield line, [value.strip() if type(value) is str else _cell(value) for value in values]
 
 

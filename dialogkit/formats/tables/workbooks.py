@@ -132,7 +132,7 @@ def _shown(cell: Any) -> str:
         return as_text(value)
     try:
         return _formatted(value, code).strip()
-    except (ArithmeticError, ValueError, IndexError):
+    except ArithmeticError, ValueError, IndexError:
         return as_text(value)
 
 
