@@ -20,7 +20,7 @@ CONSTRAINTS = ROOT / "constraints.txt"
 VERSION = (ROOT / ".python-version").read_text().strip()
 CPU_TORCH_INDEX = "https://download.pytorch.org/whl/cpu"
 OLDEST_MACOS = 14  # that the pinned torch is built for
-CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest"]]
+CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "--numprocesses=auto"]]
 
 
 def pip_install(*arguments: str, quietly: bool = False) -> bool:

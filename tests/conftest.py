@@ -14,6 +14,8 @@ from hypothesis import settings
 from dialogkit.cli.app import main
 
 os.environ["DIALOGKIT_JUDGE"] = "none"  # the tests of the judge ask for one
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers take the cores already
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -11,7 +11,7 @@ from dialogkit.storage.arrays import Flags, Floats, Integers
 Described = Iterable[tuple[Integers, Floats, Floats]]  # rows, their pooled matrices and their other features
 
 # Chosen by cross-validation on MSRP's training file. The many cells of the matrix need a stronger penalty.
-INVERSE_PENALTY = 0.2
+PENALTY = 5.0
 POOLED_SCALE = 0.06
 
 
@@ -48,7 +48,7 @@ def fit_classifier(described: Described, labels: Flags, pool_size: int) -> Class
     scale[:cells] *= POOLED_SCALE
     examples -= mean
     examples *= scale
-    fitted = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky")
+    fitted = LogisticRegression(alpha=PENALTY, solver="newton-cholesky")
     fitted.fit(examples, labels[np.concatenate(order)])
     weights = fitted.coef_[0] * scale
     half = np.zeros((pool_size, pool_size))

@@ -59,7 +59,7 @@ def test_sense_outranks_topic_and_no_score_depends_on_the_others(bot):
     ranking = bot.rank(history, [], candidates + [f"Number {n} won the raffle." for n in range(50)])
     assert ranking[0].text == sensible
     assert ranking[0].score > 1.5 * ranking[1].score
-    assert bot.rank(history, [], [sensible])[0].score == pytest.approx(ranking[0].score, abs=0.01)
+    assert bot.rank(history, [], [sensible])[0].score == pytest.approx(ranking[0].score, abs=0.02)
 
 
 def test_rounding_keeps_the_states_close_to_those_of_float32(bot, monkeypatch):

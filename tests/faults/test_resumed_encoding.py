@@ -6,6 +6,7 @@ import pytest
 
 from dialogkit import Workspace
 from dialogkit.corpus.store import Corpus
+from dialogkit.encoders.linear import SAMPLE_LINES
 from dialogkit.encoders.sentences import Encoder
 from dialogkit.retrieval import line_vectors
 from dialogkit.storage.workspace import UNFINISHED, Kind
@@ -22,7 +23,7 @@ class Meter:
         def counted(encoder, texts, *arguments):
             if self.limit is not None and self.lines >= self.limit:
                 raise KeyboardInterrupt
-            self.lines += len(texts)
+            self.lines += len(texts) * (texts is not SAMPLE_LINES)  # to which int8 weights are fitted
             return tokenize(encoder, texts, *arguments)
 
         monkeypatch.setattr(Encoder, "tokenize", counted)

@@ -1,9 +1,10 @@
-"""What the default preset's layers read and learn from."""
+"""What FIRE's layers read and learn from."""
 
 import random
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import torch
 
@@ -13,6 +14,7 @@ from dialogkit.encoders.sentences import Encoder
 from dialogkit.fire.default.model import DefaultModel
 from dialogkit.fire.default.referring_loss import draw_negatives
 from dialogkit.fire.default.word_matches import Seen
+from dialogkit.fire.paper.fixed_vectors import fixed_word_vectors
 from dialogkit.fire.settings import resolve_settings
 from tests.fire.test_network import encoded, random_examples
 
@@ -75,6 +77,21 @@ def test_a_line_on_the_topic_shares_the_rarer_word():
     things = Counter(line.split()[1] for line in on_topic.draw(200, ["Tea?", "Ask the owl."], generator))
     assert things["owl"] > 180
     assert set(on_topic.draw(5, ["Nothing in common"], generator)) <= set(lines)
+
+
+def test_fixed_vectors_lose_their_shared_direction_and_a_common_word_is_short(tmp_path):
+    generator, words = np.random.default_rng(0), ["the", *(f"w{number}" for number in range(300))]
+    glove = tmp_path / "glove.txt"
+    glove.write_text("".join(f"{w} {' '.join(map(str, generator.normal(5, 1, 20)))}\n" for w in words[:-1]))
+    texts = [f"the {' '.join(generator.choice(words[1:], 6))}" for _ in range(400)]
+    settings = resolve_settings({"preset": "paper", "vectors": str(glove)}, "personas")
+    vectors = fixed_word_vectors(texts, settings)
+    common, *rare, unlisted = vectors.table[[vectors.rows[word] for word in words], :20]
+    lengths = np.linalg.norm(rare, axis=1)
+    assert np.linalg.norm(np.mean(rare, 0)) < 0.1 * lengths.mean()
+    assert 0 < np.linalg.norm(common) < 0.2 * lengths.min()
+    assert not unlisted.any()
+    assert np.isfinite(fixed_word_vectors(["hello"], settings).table).all()
 
 
 def test_a_reply_encodes_only_the_turns_that_are_new(trained_workspace, monkeypatch):

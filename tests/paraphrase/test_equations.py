@@ -137,7 +137,7 @@ def test_the_folded_weights_are_a_regression_on_standardised_features(model, pai
     pooled = [plain.pool(cdist(*map(bank.nodes_of, pair)), 3) for pair in rows]
     scaled = StandardScaler().fit_transform([(cells + cells.T)[np.triu_indices(3)] for cells in pooled])
     scaled *= classifier.POOLED_SCALE
-    reference = LogisticRegression(C=classifier.INVERSE_PENALTY, tol=1e-9).fit(scaled, labels)
+    reference = LogisticRegression(alpha=classifier.PENALTY, tol=1e-9).fit(scaled, labels)
     found = fitted.probabilities(small.of_pairs(bank, rows), np.zeros(len(rows), bool))
     assert np.ptp(found) > 0.005
     np.testing.assert_allclose(found, reference.predict_proba(scaled)[:, 1], atol=2e-4)

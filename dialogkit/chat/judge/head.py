@@ -67,8 +67,8 @@ def fit_head(features: Floats, marks: Integers, conversations: Integers) -> Head
     held_out = cross_val_predict(ridge, standard, targets, groups=conversations, cv=GroupKFold(_FOLDS))
     ridge.fit(standard, targets)
 
-    sensible = LogisticRegression(C=100).fit(held_out, marks > 0)
-    specific = LogisticRegression(C=100).fit(held_out[marks > 0], marks[marks > 0] > 1)
+    sensible = LogisticRegression(alpha=0.01).fit(held_out, marks > 0)
+    specific = LogisticRegression(alpha=0.01).fit(held_out[marks > 0], marks[marks > 0] > 1)
     slopes = np.concatenate([sensible.coef_, specific.coef_]).T
     weights = (ridge.coef_ / spread).T @ slopes
     bias = ridge.intercept_ @ slopes - mean @ weights + np.append(sensible.intercept_, specific.intercept_)
