@@ -64,4 +64,10 @@ def _turn_hashes(folder: Path) -> Hashes:
     of_word = word_hashes(TextColumn(folder, "vocabulary").tolist())
     ids, offsets = load_array(folder / "words.npy"), load_array(folder / "words-offsets.npy")
     blocks = (offsets[start : start + _BLOCK_TURNS + 1] for start in range(0, len(offsets) - 1, _BLOCK_TURNS))
-    return np.concatenate([text_hashes(of_word[ids[some[0] : some[-1]]], some - some[0]) for some in blocks])
+
+    def hashes(bounds: Integers) -> Hashes:
+        first, last = int(bounds[0]), int(bounds[-1])
+        some: Integers = ids[first:last]  # nested, numpy's overloads take mypy minutes
+        return text_hashes(of_word[some], bounds - first)
+
+    return np.concatenate(list(map(hashes, blocks)))
