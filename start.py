@@ -84,7 +84,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         set_up(".[dev]")
         commands = [*CHECKS[:-1], CHECKS[-1] + arguments[1:]]
-        return max(subprocess.run([str(PYTHON), "-m", *command], cwd=ROOT).returncode for command in commands)
+        runs = [subprocess.run([str(PYTHON), "-m", *command], cwd=ROOT) for command in commands]
+        return int(any(run.returncode for run in runs))  # that of a killed one is negative
     set_up(".")
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for dialogkit to handle
     return subprocess.run([str(PYTHON), "-m", "dialogkit", *arguments]).returncode
